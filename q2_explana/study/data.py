@@ -1,0 +1,91 @@
+"""A prepared study and its designs: what selection and the change tables start from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Numbers, or class codes that index ``classes``. Never missing."""
+
+    name: str
+    values: np.ndarray
+    classes: tuple[str, ...] = ()
+    fixed_per_subject: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """One feature table, filtered, as samples by features sorted by ID.
+
+    ``scale`` says what the numbers as given can tell. A ``composition`` (counts or
+    proportions) and a ``log_ratio`` (each sample sums to zero) only compare features
+    with each other; ``absolute`` values stand alone.
+    """
+
+    name: str
+    feature_ids: pd.Index
+    values: np.ndarray  # float32, transformed; NaN is missing
+    transform: str
+    scale: Literal["composition", "log_ratio", "absolute"]
+    prevalence: np.ndarray
+    # Compositions only: shares of each sample's unfiltered total, and its reads. For
+    # proportions the reads are estimated as one over the smallest positive share.
+    shares: sparse.csr_array | None = None
+    depths: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Study:
+    """Samples sorted by subject, time and ID, with everything aligned to them."""
+
+    # Indexed by sample ID: individual_id and state (text), time (NaN without states).
+    samples: pd.DataFrame
+    subjects: np.ndarray  # ascending codes from 0; each sample its own if none is named
+    outcome: Outcome | None
+    tables: tuple[Table, ...]
+    predictors: pd.DataFrame  # float or categorical columns, sorted by name
+    adjusters: pd.DataFrame  # the same, for the confounders
+    distances: dict[str, np.ndarray]
+    # What was left out or reinterpreted: model, kind, name, action, reason.
+    log: pd.DataFrame
+    warnings: tuple[str, ...]  # sentences that change how the result must be read
+
+
+@dataclass(frozen=True)
+class Design:
+    """One model's rows and predictors. A subject's rows are adjacent, in time order.
+
+    ``columns`` has a row per predictor:
+
+    id
+        Unique, and the same in every model. The main table's IDs are unchanged.
+    feature, source, variable, level, reference_level
+        As in ``features.tsv``; empty text where they do not apply.
+    kind
+        ``feature`` (of the table named by ``source``) or ``number`` (a column of
+        ``Study.predictors``): its value, or in a change model its change. ``level``:
+        an indicator of one category. ``change``: an indicator of one ordered change.
+        ``time``: the time, or the elapsed time. ``interval``: an indicator of a pair
+        of states. ``distance``. ``reference``: a number's starting value.
+    prevalence
+        The share of samples that hold a feature, or of rows that have a level.
+    """
+
+    model: str
+    values: np.ndarray  # float32, rows by columns; NaN is missing
+    columns: pd.DataFrame
+    outcome: Outcome
+    subjects: np.ndarray  # ascending codes from 0
+    later: np.ndarray  # each row's position in Study.samples
+    reference: np.ndarray | None  # and its reference sample's; None in Original
+    absolute: bool  # whether the changes of numbers are unsigned
+    log: pd.DataFrame
+
+
+class DesignUnavailable(Exception):
+    """One model cannot be run, for the reason given. The others go on."""
