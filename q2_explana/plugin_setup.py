@@ -1,2 +1,23 @@
+"""The entry point that QIIME 2 loads. Each registration module adds its own part."""
+
 from qiime2.plugin import Plugin
-plugin = Plugin(name="explana", version="0", website="x", package="q2_explana")
+
+from q2_explana import __version__
+from q2_explana.registration.citations import EXPLANA, SPARTA
+
+plugin = Plugin(
+    name="explana",
+    version=__version__,
+    website="https://library.qiime2.org",
+    package="q2_explana",
+    short_description="Find the microbes, functions and variables tied to an outcome.",
+    description=(
+        "Finds the microbes, functions and clinical variables that relate to an "
+        "outcome, in studies that sample each subject once or many times, at a stated "
+        "false discovery rate. An independent implementation of the EXPLANA and "
+        "SPARTA workflows. Start with select-features."
+    ),
+    citations=[EXPLANA, SPARTA],
+)
+
+# One line per module of q2_explana.registration, such as: report.register(plugin)

@@ -1,10 +1,54 @@
 """A progress bar that reaches the terminal although QIIME 2 hides an action's output."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
 
 # Called with the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
 
+BAR_FORMAT = "{desc} {percentage:3.0f}%|{bar}| {elapsed} elapsed, {remaining} left"
+
 
 def silent(done: float) -> None:
     """Report progress to nobody."""
+
+
+def part(progress: Progress, start: float, stop: float) -> Progress:
+    """Progress of a stage that takes the whole from ``start`` to ``stop``."""
+    return lambda done: progress(start + (stop - start) * done)
+
+
+def announce(message: str) -> None:
+    """Show a line on the terminal, if there is one."""
+    if terminal := _open_terminal():
+        from tqdm import tqdm
+
+        with terminal:
+            tqdm.write(f"\r\x1b[K{message}", file=terminal)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """Show a bar with the time left while the block runs, if there is a terminal."""
+    terminal = _open_terminal()
+    if terminal is None:
+        yield silent
+        return
+    from tqdm import tqdm
+
+    style = {"bar_format": BAR_FORMAT, "dynamic_ncols": True, "smoothing": 0}
+    with terminal, tqdm(desc=label, total=1, file=terminal, miniters=0, **style) as bar:
+
+        def advance(done: float) -> None:
+            bar.update(max(min(done, 1.0) - bar.n, 0.0))
+
+        yield advance
+        advance(1.0)
+
+
+def _open_terminal() -> TextIO | None:
+    try:
+        return open("/dev/tty", "w", errors="replace")
+    except OSError:
+        return None

@@ -1,0 +1,51 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=25
+)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public studies that may lie beside the checkout."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the public studies are not in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def qiime_environment():
+    """Variables under which ``qiime`` is the command of the Python that runs the tests."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return os.environ | {"PATH": path}
+
+
+@pytest.fixture
+def qiime(qiime_environment, tmp_path):
+    """Run the real command in ``tmp_path``: ``qiime("explana", "report", ...)``.
+
+    Gives the finished process. It must succeed, unless ``check=False``.
+    """
+
+    def run(*arguments, check=True):
+        done = subprocess.run(
+            ["qiime", *map(str, arguments)],
+            cwd=tmp_path,
+            env=qiime_environment,
+            capture_output=True,
+            text=True,
+            start_new_session=True,  # keeps progress bars off the terminal
+        )
+        assert not (check and done.returncode), done.stdout + done.stderr
+        return done
+
+    return run
