@@ -1,0 +1,230 @@
+"""The result of ``select-features``, as described in ``docs/outputs.md``."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import settings
+from . import tables
+from .tables import NUMBER, TEXT, read_header, read_table, write_table
+
+FORMAT_VERSION = 1
+DECISIONS = ("accepted", "tentative", "rejected")
+INDICATOR_KINDS = ("level", "change", "interval")
+PLOT_DIGITS = 5
+
+_INFO_KEYS = ("settings", "versions", "outcome", "tables", "warnings", "models")
+_PER_MODEL_METADATA = ("decision", "q_value", "rank", "importance", "direction")
+# QIIME 2 takes these for a comment or for the header of an ID column.
+_RESERVED_ID = re.compile(r"#.*|(?i:((sample|feature)[ -]?)?id)|sample_name", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What the plots of one model are drawn from.
+
+    ``values`` and ``shap`` have a column per explained predictor, and the index of
+    those ``rows`` whose ``explained`` is 1. ``trajectories`` has a row per sample.
+    """
+
+    rows: pd.DataFrame
+    values: pd.DataFrame
+    shap: pd.DataFrame
+    trajectories: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A table per file. Text that does not apply is empty; such a number is missing."""
+
+    features: pd.DataFrame
+    models: pd.DataFrame
+    samples: pd.DataFrame
+    groups: pd.DataFrame
+    log: pd.DataFrame
+    shadows: pd.DataFrame
+    explanations: dict[str, Explanation]  # of the models that ran
+    info: dict[str, Any]
+
+    @classmethod
+    def read(cls, folder: Path | str) -> "Selection":
+        """Read and validate a folder. A ``ValueError`` says what is wrong with it."""
+        try:
+            selection = _read(Path(folder))
+        except FileNotFoundError as error:
+            name = Path(error.filename).relative_to(folder)
+            raise ValueError(f"The selection has no {name}.") from error
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"info.json is incomplete: {error}") from error
+        selection.validate()
+        return selection
+
+    def write(self, folder: Path | str) -> None:
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in ("features", "models", "samples", "groups", "log", "shadows"):
+            write_table(getattr(self, name), folder / f"{name}.tsv")
+        for model, explanation in self.explanations.items():
+            (folder / model).mkdir(exist_ok=True)
+            write_table(explanation.rows, folder / model / "rows.tsv")
+            for name in ("values", "shap", "trajectories"):
+                path = folder / model / f"{name}.tsv"
+                write_table(getattr(explanation, name), path, PLOT_DIGITS)
+        info = {"format_version": FORMAT_VERSION, **self.info}
+        text = json.dumps(info, indent=2, ensure_ascii=False, allow_nan=False)
+        (folder / "info.json").write_text(text + "\n", encoding="utf-8")
+
+    @classmethod
+    def merge(cls, parts: Sequence["Selection"]) -> "Selection":
+        """Join the results of different models of one study, in the models' order."""
+        parts = sorted(parts, key=lambda p: settings.MODELS.index(p.models["model"][0]))
+        first = parts[0]
+        if not all(part.samples.equals(first.samples) for part in parts):
+            raise ValueError("Selections made on different samples cannot be merged.")
+
+        def stacked(name: str) -> pd.DataFrame:
+            filled = [table for p in parts if len(table := getattr(p, name))]
+            return pd.concat(filled or [getattr(first, name)], ignore_index=True)
+
+        warnings = dict.fromkeys(w for part in parts for w in part.info["warnings"])
+        merged = replace(
+            first,
+            features=stacked("features"),
+            models=stacked("models"),
+            log=stacked("log").drop_duplicates(ignore_index=True),
+            shadows=stacked("shadows"),
+            explanations={k: v for p in parts for k, v in p.explanations.items()},
+            info={
+                **first.info,
+                "warnings": list(warnings),
+                "models": {k: v for p in parts for k, v in p.info["models"].items()},
+            },
+        )
+        merged.validate()
+        return merged
+
+    def validate(self) -> None:
+        """Raise a ``ValueError`` if the tables contradict each other."""
+        features, models = self.features, self.models
+        if models.empty or models["model"].duplicated().any():
+            raise ValueError("models.tsv must list each model once.")
+        if set(features["model"]) != set(_finished(models)):
+            raise ValueError("features.tsv must hold exactly the models that ran.")
+        if features.duplicated(["model", "id"]).any():
+            raise ValueError("features.tsv lists a predictor twice for one model.")
+        if unknown := set(features["decision"]) - set(DECISIONS):
+            raise ValueError(f"features.tsv has an unknown decision, {min(unknown)!r}.")
+        for model, explanation in self.explanations.items():
+            values, shap = explanation.values, explanation.shap
+            if list(values) != list(shap) or len(values) != len(shap):
+                raise ValueError(f"values.tsv and shap.tsv of {model} do not match.")
+        for table in (
+            self.groups,
+            *(e.trajectories for e in self.explanations.values()),
+        ):
+            if table.shape[1] and len(table) != len(self.samples):
+                raise ValueError("Groups and trajectories need a row for each sample.")
+
+    def feature_metadata(self) -> pd.DataFrame:
+        """One row per predictor, with columns such as ``original_decision``.
+
+        Indexed by ``id``, with only text and float columns, as QIIME 2 metadata needs.
+        """
+        about = ["feature", "source", "variable", "level", "reference_level"]
+        view = self.features.drop_duplicates("id").set_index("id")[about]
+        accepted = self.features["decision"].eq("accepted")
+        view["models_accepted"] = accepted.groupby(self.features["id"]).sum() * 1.0
+        for model, rows in self.features.groupby("model", sort=False):
+            rows = rows.set_index("id").astype({"rank": float})
+            for name in _PER_MODEL_METADATA:
+                view[f"{model}_{name}"] = rows[name]
+        view.index = pd.Index(
+            [
+                f"{source}: {name}" if _RESERVED_ID.fullmatch(name) else name
+                for name, source in view["source"].items()
+            ],
+            name="id",
+            dtype=object,
+        )
+        return view.mask(view == "").sort_index()
+
+
+def _finished(models: pd.DataFrame) -> list[str]:
+    return models.loc[models["status"] == "ok", "model"].tolist()
+
+
+def _read(folder: Path) -> Selection:
+    info = _read_info(folder / "info.json")
+    features = read_table(folder / "features.tsv", tables.FEATURES)
+    models = read_table(folder / "models.tsv", tables.MODELS)
+    if unknown := set(models["model"]) - set(settings.MODELS):
+        raise ValueError(f"models.tsv names an unknown model, {min(unknown)!r}.")
+    samples = tables.samples_schema(bool(info["outcome"]["classes"]))
+    groups = dict.fromkeys(read_header(folder / "groups.tsv"), TEXT)
+    return Selection(
+        features=features,
+        models=models,
+        samples=read_table(folder / "samples.tsv", samples),
+        groups=read_table(folder / "groups.tsv", groups),
+        log=read_table(folder / "log.tsv", tables.LOG),
+        shadows=read_table(folder / "shadows.tsv", tables.SHADOWS),
+        explanations={
+            model: _read_explanation(
+                folder / model,
+                features[features["model"] == model],
+                len(info["models"][model]["classes"]),
+            )
+            for model in _finished(models)
+        },
+        info=info,
+    )
+
+
+def _read_info(path: Path) -> dict[str, Any]:
+    try:
+        info = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise ValueError(f"info.json is not JSON: {error}") from error
+    if info["format_version"] != FORMAT_VERSION:
+        raise ValueError(
+            f"This selection has format version {info['format_version']}, and this "
+            f"q2-explana reads version {FORMAT_VERSION}. Update q2-explana."
+        )
+    return {key: info[key] for key in ("format_version", *_INFO_KEYS)}
+
+
+def _read_explanation(
+    folder: Path, features: pd.DataFrame, n_classes: int
+) -> Explanation:
+    rows = read_table(folder / "rows.tsv", tables.rows_schema(n_classes))
+    explained = rows.index[np.flatnonzero(rows["explained"].fillna(0))]
+    kinds = dict(zip(features["id"], features["kind"]))
+
+    def read_predictors(name: str, text_kinds: Sequence[str] = ()) -> pd.DataFrame:
+        header = read_header(folder / name)
+        if unknown := set(header) - set(kinds):
+            raise ValueError(
+                f"{folder.name}/{name} has a column that features.tsv does not list, "
+                f"{min(unknown)!r}."
+            )
+        schema = {id_: TEXT if kinds[id_] in text_kinds else NUMBER for id_ in header}
+        return read_table(folder / name, schema)
+
+    values, shap = read_predictors("values.tsv"), read_predictors("shap.tsv")
+    if not len(values) == len(shap) == len(explained):
+        raise ValueError(
+            f"values.tsv and shap.tsv of {folder.name} need a row for each explained "
+            "row of rows.tsv."
+        )
+    return Explanation(
+        rows=rows,
+        values=values.set_axis(explained),
+        shap=shap.set_axis(explained),
+        trajectories=read_predictors("trajectories.tsv", INDICATOR_KINDS),
+    )
