@@ -1,4 +1,4 @@
-"""A progress bar that reaches the terminal although QIIME 2 hides an action's output."""
+"""Progress that reaches the terminal, although QIIME 2 hides what actions print."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -24,7 +24,7 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def qiime_environment():
-    """Variables under which ``qiime`` is the command of the Python that runs the tests."""
+    """Variables under which ``qiime`` belongs to the Python that runs the tests."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     return os.environ | {"PATH": path}
 

@@ -1,4 +1,4 @@
-"""The parts of a result folder: TSV files with known columns, and a versioned info.json.
+"""The parts of a result folder: TSV files with known columns, and an info.json.
 
 A folder format names them as its files::
 
@@ -6,7 +6,7 @@ A folder format names them as its files::
         columns = ("profile", "verdict")
 
     class ResultDirectoryFormat(model.DirectoryFormat):
-        info = model.File("info.json", format=ResultInfoFormat)  # a subclass of InfoFormat
+        info = model.File("info.json", format=ResultInfoFormat)  # an InfoFormat
         profiles = model.File("profiles.tsv", format=ProfilesFormat)
 """
 
