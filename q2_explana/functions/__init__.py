@@ -1,0 +1,1 @@
+"""From taxa to functions: other tools' files in, functional profiles out."""

@@ -1,0 +1,23 @@
+"""Registers what ``qiime tools import`` needs for functional analyses."""
+
+from q2_types.feature_data import FeatureData
+from qiime2.plugin import Plugin
+
+from q2_explana.types import functions
+
+
+def register(plugin: Plugin) -> None:
+    plugin.register_formats(*functions.FORMATS)
+    for transformer in functions.TRANSFORMERS:
+        plugin.register_transformer(transformer)
+    plugin.register_semantic_types(functions.FunctionCounts, functions.FunctionNames)
+    plugin.register_artifact_class(
+        FeatureData[functions.FunctionCounts],
+        directory_format=functions.FunctionCountsDirectoryFormat,
+        description="The proteins or gene copies that each taxon has per function.",
+    )
+    plugin.register_artifact_class(
+        FeatureData[functions.FunctionNames],
+        directory_format=functions.FunctionNamesDirectoryFormat,
+        description="Readable names for function IDs, such as GO terms and EC numbers.",
+    )

@@ -1,0 +1,121 @@
+"""Function counts and function names: their types, formats and transformers.
+
+``qiime tools import`` without ``--input-format`` reads a file as the format that the
+artifact stores. So each format takes users' files too, and the transformer to its
+folder writes them again in one layout, with a format version.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pandas as pd
+from q2_types.feature_data import FeatureData
+from qiime2 import Metadata
+from qiime2.plugin import SemanticType, ValidationError, model
+
+from q2_explana.functions import counts, names
+from q2_explana.functions.text import MalformedFile
+from q2_explana.types.folders import ROWS_OF_QUICK_CHECK
+
+FunctionCounts = SemanticType("FunctionCounts", variant_of=FeatureData.field["type"])
+FunctionNames = SemanticType("FunctionNames", variant_of=FeatureData.field["type"])
+
+
+@contextmanager
+def as_validation_error() -> Iterator[None]:
+    """QIIME 2 shows a ValidationError with the file's name and no traceback."""
+    try:
+        yield
+    except MalformedFile as error:
+        raise ValidationError(str(error)) from None
+
+
+class FunctionCountsFormat(model.BinaryFileFormat):
+    """A row per taxon and a column per function, as plain or gzip TSV."""
+
+    def _validate_(self, level: str) -> None:
+        with as_validation_error():
+            counts.read_counts(
+                self.path, max_taxa=ROWS_OF_QUICK_CHECK if level == "min" else None
+            )
+
+
+class FunctionNamesFormat(model.BinaryFileFormat):
+    """An OBO ontology, enzyme.dat, or IDs and names in two columns; plain or gzip."""
+
+    def _validate_(self, level: str) -> None:
+        with as_validation_error():
+            names.read_names(self.path)
+
+
+FunctionCountsDirectoryFormat = model.SingleFileDirectoryFormat(
+    "FunctionCountsDirectoryFormat", "function-counts.tsv.gz", FunctionCountsFormat
+)
+FunctionNamesDirectoryFormat = model.SingleFileDirectoryFormat(
+    "FunctionNamesDirectoryFormat", "function-names.tsv", FunctionNamesFormat
+)
+
+
+def store_counts(data: counts.FunctionCounts) -> FunctionCountsDirectoryFormat:
+    folder = FunctionCountsDirectoryFormat()
+    counts.write_counts(data, folder.file.path_maker())
+    return folder
+
+
+def load_counts(file: FunctionCountsFormat) -> counts.FunctionCounts:
+    with as_validation_error():
+        return counts.read_counts(file.path)
+
+
+def import_counts(file: FunctionCountsFormat) -> FunctionCountsDirectoryFormat:
+    return store_counts(load_counts(file))
+
+
+def store_counts_frame(data: pd.DataFrame) -> FunctionCountsDirectoryFormat:
+    return store_counts(counts.FunctionCounts.from_frame(data))
+
+
+def load_counts_frame(file: FunctionCountsFormat) -> pd.DataFrame:
+    return load_counts(file).to_frame()
+
+
+def summarize_counts(file: FunctionCountsFormat) -> Metadata:
+    """Per taxon, its number of functions, and what it matched in a database."""
+    data = load_counts(file)
+    summary = pd.DataFrame({"n_functions": (data.counts > 0).sum(axis=1)}, data.taxa)
+    if data.matches is not None:
+        summary = summary.join(data.matches.mask(data.matches == ""))
+    return Metadata(summary.rename_axis("Feature ID"))
+
+
+def store_names(data: pd.Series) -> FunctionNamesDirectoryFormat:
+    folder = FunctionNamesDirectoryFormat()
+    names.write_names(data, folder.file.path_maker())
+    return folder
+
+
+def load_names(file: FunctionNamesFormat) -> pd.Series:
+    return names.read_names(file.path)
+
+
+def import_names(file: FunctionNamesFormat) -> FunctionNamesDirectoryFormat:
+    return store_names(load_names(file))
+
+
+FORMATS = (
+    FunctionCountsFormat,
+    FunctionCountsDirectoryFormat,
+    FunctionNamesFormat,
+    FunctionNamesDirectoryFormat,
+)
+TRANSFORMERS = (
+    store_counts,
+    load_counts,
+    import_counts,
+    store_counts_frame,
+    load_counts_frame,
+    summarize_counts,
+    store_names,
+    load_names,
+    import_names,
+)
