@@ -17,6 +17,7 @@ import json
 from qiime2.plugin import ValidationError, model
 
 ROWS_OF_QUICK_CHECK = 10
+LONGEST_CELL = 2**30  # one cell may list hundreds of lineages
 
 
 class TsvFormat(model.TextFileFormat):
@@ -25,6 +26,7 @@ class TsvFormat(model.TextFileFormat):
     columns: tuple[str, ...] = ()
 
     def _validate_(self, level: str) -> None:
+        csv.field_size_limit(LONGEST_CELL)
         with self.path.open(encoding="utf-8-sig", newline="") as file:
             rows = csv.reader(file, delimiter="\t")
             try:
