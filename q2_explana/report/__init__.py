@@ -1,0 +1,1 @@
+"""Interactive reports: a shared page shell, and the views of each kind of result."""

@@ -1,0 +1,132 @@
+"""Short, unique labels for lineages, sequences and other long feature IDs."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+MAX_LENGTH = 44
+
+_RANK = re.compile(r"(?:([a-z])|D_\d+)__(.*)", re.DOTALL)
+_SEQUENCE = re.compile(r"[ACGTUN]{30,}", re.IGNORECASE)
+_HASH = re.compile(r"[0-9a-f]{32,}")
+_PLACEHOLDER = re.compile(
+    r"uncultured|unidentified|unclassified|unknown|incertae.sedis|.*metagenome"
+    r"|(human|mouse).gut|$",
+    re.IGNORECASE,
+)
+
+
+def short_labels(
+    ids: Iterable[str], taxonomy: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Give each ID a label that no other ID has.
+
+    A lineage is called by its lowest named rank. A sequence is called by its taxon,
+    if ``taxonomy`` has it, and the start of its MD5 sum: the ID that QIIME 2's
+    denoisers give it. Taxa of the same name are told apart by their parent.
+    """
+    choices = {id_: _choices(id_, (taxonomy or {}).get(id_)) for id_ in ids}
+    uses = Counter(short for short, _ in choices.values())
+    return make_unique(
+        {
+            id_: short if uses[short] == 1 else longer
+            for id_, (short, longer) in choices.items()
+        }
+    )
+
+
+def make_unique(labels: Mapping[str, str]) -> dict[str, str]:
+    """Number the labels that several keys share, in the order of the keys."""
+    uses = Counter(labels.values())
+    last: Counter[str] = Counter()
+    unique = dict(labels)
+    for key in sorted(key for key, label in labels.items() if uses[label] > 1):
+        label = labels[key]
+        while unique[key] in uses:
+            last[label] += 1
+            unique[key] = f"{label} #{last[label]}"
+    return unique
+
+
+def shorten(text: str, length: int = MAX_LENGTH) -> str:
+    """Cut the middle out of a long text: names often differ only at one end."""
+    if len(text) <= length:
+        return text
+    tail = length // 3
+    return f"{text[: length - tail - 1]}…{text[-tail:]}"
+
+
+def lineage_of(id_: str, taxonomy: Mapping[str, str] | None = None) -> str:
+    """The ID itself if it is a lineage, else its entry in the taxonomy, else ''."""
+    return id_ if _is_lineage(id_) else (taxonomy or {}).get(id_, "")
+
+
+def taxon_name(lineage: str) -> str:
+    """The lowest named rank, as one would search the literature for it."""
+    names, _ = _named_ranks(lineage)
+    return names[-1] if names else ""
+
+
+def _choices(id_: str, lineage: str | None) -> tuple[str, str]:
+    """A label, and the one to use if another ID has it too."""
+    if _is_lineage(id_):
+        label = shorten(_taxon_label(id_) or id_)
+        names, _ = _named_ranks(id_)
+        return label, f"{label} ({shorten(names[-2], 24)})" if names[1:] else label
+    taxon = _taxon_label(lineage) if lineage else ""
+    code = id_
+    if _SEQUENCE.fullmatch(id_):
+        code = hashlib.md5(id_.encode(), usedforsecurity=False).hexdigest()
+    if _HASH.fullmatch(code):
+        name = shorten(taxon or "Sequence", MAX_LENGTH - 8)
+        return f"{name} {code[:5]}", f"{name} {code[:10]}"
+    if not taxon:
+        return shorten(id_), shorten(id_, 2 * MAX_LENGTH)
+    if taxon == id_.replace("_", " "):
+        return shorten(taxon), shorten(id_)
+    label = f"{shorten(taxon, MAX_LENGTH - 8)} ({shorten(id_, 16)})"
+    return label, label
+
+
+def _ranks(lineage: str) -> list[str]:
+    return [rank.strip() for rank in re.split(r"[;|]", lineage.rstrip("; "))]
+
+
+def _is_lineage(text: str) -> bool:
+    if _RANK.match(text):
+        return True
+    return text.startswith(("Bacteria;", "Archaea;", "Eukaryota;", "Unassigned;"))
+
+
+def _named_ranks(lineage: str) -> tuple[list[str], str]:
+    """The names in a lineage, and the first rank below them as it was written."""
+    names: list[str] = []
+    below = ""
+    for rank in _ranks(lineage):
+        match = _RANK.fullmatch(rank)
+        prefix, name = match.groups() if match else (None, rank.strip("_"))
+        if _PLACEHOLDER.match(name):
+            below = below or rank
+            continue
+        if prefix == "s":
+            name = name.replace("_", " ")
+            if names and name[0].islower():  # Greengenes gives the epithet alone
+                name = f"{names[-1]} {name}"
+        elif prefix == "t" and names:
+            name = f"{names[-1]} {name}"
+        names.append(name)
+        below = ""
+    return names, below
+
+
+def _taxon_label(lineage: str) -> str:
+    names, below = _named_ranks(lineage)
+    if not names:
+        return ""
+    if not below or names == ["Unassigned"]:
+        return names[-1]
+    if below.startswith("s__"):
+        return f"{names[-1]} sp."
+    # "__" pads a lineage that the classifier cut short; "g__" is a nameless genus.
+    return f"{names[-1]}, {'unclassified' if below == '__' else 'unnamed'}"

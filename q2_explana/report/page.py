@@ -1,0 +1,97 @@
+"""Write a report's page: the shared shell, its own scripts and its data.
+
+The page must work as a local file and inside QIIME 2 View, so everything is a classic
+script beside ``index.html``. The shell defines the global ``Report``; each file in
+``shell/`` documents its part. Users' text travels only as JSON and enters the page
+only as text nodes.
+"""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import q2templates
+
+from q2_explana.report.vega import vega_script
+
+SHELL = Path(__file__).parent / "shell"
+_SHELL_FILES = (
+    "page.css",
+    "widgets.css",
+    "core.js",
+    "layout.js",
+    "table.js",
+    "figure.js",
+)
+
+
+def write_page(
+    output_dir: str | Path,
+    title: str,
+    assets: Sequence[Path],
+    data: Mapping[str, object],
+) -> None:
+    """Write ``index.html`` and all that it needs into ``output_dir``.
+
+    ``assets`` are the report's own ``.js`` and ``.css`` files, in loading order.
+    Each entry of ``data`` becomes a file that ``Report.load(name)`` reads on demand.
+    There a DataFrame is an array of row objects (without its index), and NaN is null.
+    """
+    output = Path(output_dir)
+    for folder in ("assets", "data"):
+        (output / folder).mkdir(parents=True)
+    files = [SHELL / name for name in _SHELL_FILES] + list(assets)
+    names = [f"assets/{file.parent.name}-{file.name}" for file in files]
+    for file, name in zip(files, names):
+        shutil.copyfile(file, output / name)
+    (output / "assets/vega.js").write_bytes(vega_script())
+    for name, value in data.items():
+        text = json.dumps(_plain(value), separators=(",", ":"), allow_nan=False)
+        # Browsers parse a JSON string much faster than the same data as code.
+        script = f"Report.receive({json.dumps(name)}, {json.dumps(text)});\n"
+        (output / "data" / f"{name}.js").write_text(script, encoding="ascii")
+    context = {
+        # q2templates writes in the locale's encoding.
+        "title": title.encode("ascii", "replace").decode(),
+        "styles": [name for name in names if name.endswith(".css")],
+        "scripts": ["assets/vega.js"] + [n for n in names if n.endswith(".js")],
+    }
+    q2templates.render(str(SHELL / "index.html"), str(output), context=context)
+
+
+def rounded(values: np.ndarray, digits: int = 6) -> list:
+    """Nested lists of ``digits`` significant digits; None where not finite."""
+    values = np.asarray(values, dtype=float)
+    finite = np.isfinite(values)
+    size = np.abs(np.where(finite & (values != 0), values, 1.0))
+    decimals = np.clip(digits - 1 - np.floor(np.log10(size)), 0, 308)
+    scale = 10.0**decimals
+    return _listed(np.round(values * scale) / scale, missing=~finite)
+
+
+def _listed(values: np.ndarray, missing: np.ndarray) -> list:
+    objects = values.astype(object)
+    objects[missing] = None
+    return objects.tolist()
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, pd.DataFrame):
+        columns = {str(name): _plain(column) for name, column in value.items()}
+        return {"$columns": columns, "$rows": len(value)}
+    if isinstance(value, pd.Series | pd.Index | np.ndarray):
+        if value.dtype.kind == "f":
+            return rounded(np.asarray(value, dtype=float))
+        return _listed(np.asarray(value, dtype=object), np.asarray(pd.isna(value)))
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float | np.floating):
+        return float(value) if np.isfinite(value) else None
+    if isinstance(value, np.generic):
+        return value.item()
+    return None if value is pd.NA else value
