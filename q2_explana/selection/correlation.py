@@ -1,0 +1,54 @@
+"""Groups of predictors so alike that a forest can use one in place of another."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+from scipy.sparse.csgraph import connected_components
+
+MIN_CORRELATION = 0.8
+MAX_ANCHORS = 2000
+_BLOCK_CELLS = 8_000_000
+
+
+def correlated_groups(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Number the groups of columns linked by a strong rank correlation; NaN if alone.
+
+    ``order`` lists the columns, best first, and groups are numbered by their best
+    member. The first ``MAX_ANCHORS`` are compared with all, so that time grows with
+    the number of columns and not with its square.
+    """
+    n_rows, n_columns = values.shape
+    ranks = _unit_ranks(values)
+    needed = max(MIN_CORRELATION, _reached_by_chance(n_rows, n_columns))
+    every = np.arange(n_columns)
+    roots = every
+    anchors, height = order[:MAX_ANCHORS], max(_BLOCK_CELLS // n_columns, 1)
+    for start in range(0, len(anchors), height):
+        block = anchors[start : start + height]
+        first, second = np.nonzero(np.abs(ranks[block] @ ranks.T) >= needed)
+        ends = np.r_[block[first], every], np.r_[second, roots]
+        links = sparse.coo_matrix((np.ones(len(ends[0]), bool), ends), (n_columns,) * 2)
+        labels = connected_components(links, directed=False)[1]
+        roots = np.unique(labels, return_index=True)[1][labels]
+    grouped = order[np.bincount(roots)[roots[order]] > 1]
+    groups = np.full(n_columns, np.nan)
+    groups[grouped] = pd.factorize(roots[grouped])[0] + 1
+    return groups
+
+
+def _reached_by_chance(n_rows: int, n_columns: int) -> float:
+    """What some pair of this many unrelated columns reaches in 1 study of 100."""
+    largest_z = -special.ndtri(0.01 / n_columns**2)
+    return min(float(np.tanh(largest_z / np.sqrt(max(n_rows - 3, 1)))), 0.99)
+
+
+def _unit_ranks(values: np.ndarray) -> np.ndarray:
+    """Each column's centred ranks, as a row of length one. Missing is average."""
+    ranks = np.empty(values.shape[::-1], np.float32)
+    width = max(_BLOCK_CELLS // len(values), 1)
+    for start in range(0, len(ranks), width):
+        block = pd.DataFrame(values[:, start : start + width]).rank()
+        centred = np.nan_to_num((block - block.mean()).to_numpy().T)
+        lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+        ranks[start : start + width] = centred / np.where(lengths > 0, lengths, 1)
+    return ranks

@@ -1,0 +1,84 @@
+"""How well predictions for unseen subjects match the outcome, and how surely."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..study.data import Outcome
+
+N_RESAMPLES = 500
+# The score, given how many times each row counts.
+Metric = Callable[[np.ndarray], float]
+
+
+class Score(NamedTuple):
+    metric: str
+    value: float
+    low: float
+    high: float
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.low > (0.5 if self.metric == "auc" else 0.0)
+
+
+def score_predictions(
+    outcome: Outcome, predictions: np.ndarray, subjects: np.ndarray, seed: int
+) -> Score:
+    """R², or AUC for classes, with a 95% interval from resampling the subjects.
+
+    ``predictions`` has a column per class, or one for a number. Rows without a
+    prediction are passed over. Several classes give the mean AUC of each against the
+    rest.
+    """
+    name = "auc" if outcome.classes else "r2"
+    known = np.isfinite(predictions).all(axis=1)
+    observed, predictions = outcome.values[known], predictions[known]
+    if len(np.unique(observed)) < 2:
+        return Score(name, np.nan, np.nan, np.nan)
+    metric = (
+        _auc(observed, predictions)
+        if outcome.classes
+        else _r2(observed, predictions[:, 0])
+    )
+    codes = np.unique(subjects[known], return_inverse=True)[1]
+    n_subjects = codes.max() + 1
+    rng = np.random.default_rng(seed)
+    resampled = []
+    for _ in range(N_RESAMPLES):
+        drawn = np.bincount(rng.integers(n_subjects, size=n_subjects), None, n_subjects)
+        resampled.append(metric(drawn[codes]))
+    low, high = np.nanpercentile(resampled, [2.5, 97.5])
+    return Score(name, metric(np.ones(len(codes))), float(low), float(high))
+
+
+def _r2(observed: np.ndarray, predicted: np.ndarray) -> Metric:
+    errors = (observed - predicted) ** 2
+    centred = observed - observed.mean()
+    squares = centred**2
+
+    def metric(counts: np.ndarray) -> float:
+        total = (counts * squares).sum()
+        spread = total - (counts * centred).sum() ** 2 / counts.sum()
+        return 1 - (counts * errors).sum() / spread if spread > 1e-9 * total else np.nan
+
+    return metric
+
+
+def _auc(observed: np.ndarray, probabilities: np.ndarray) -> Metric:
+    contrasts = [
+        (observed == code, np.unique(probabilities[:, code], return_inverse=True)[1])
+        for code in np.unique(observed).astype(int)
+    ]
+
+    def metric(counts: np.ndarray) -> float:
+        areas = []
+        for is_member, levels in contrasts:
+            members = np.bincount(levels, counts * is_member)
+            others = np.bincount(levels, counts * ~is_member)
+            if pairs := members.sum() * others.sum():
+                areas.append((members * (others.cumsum() - others / 2)).sum() / pairs)
+        return float(np.mean(areas)) if areas else np.nan
+
+    return metric
