@@ -17,7 +17,7 @@ def vega_script() -> bytes:
 
     import vl_convert
 
-    script = vl_convert.javascript_bundle().encode()
+    script = vl_convert.javascript_bundle().encode()  # type: ignore[call-arg]
     # A missing or read-only home folder only costs time.
     with contextlib.suppress(OSError, RuntimeError):
         _replace(_cache_file(), _digest(script) + b"\n" + script)

@@ -17,6 +17,7 @@ Report.page(async () => {
   const columns = [{key: "name", label: "Name"}, {key: "x", label: "X", numeric: true}];
   const spec = () => ({
     data: {values: rows},
+    height: 200,
     mark: {type: "text", cursor: "pointer"},
     encoding: {
       text: {field: "name"},

@@ -1,7 +1,8 @@
 // Report.figure({title, caption, name, spec, tip, onPick, tools, minWidth, canvas}): a card
 // with a Vega-Lite figure, which downloads as name.svg and name.png.
 //
-//   spec(width)   the specification; single and layered views are fitted to the width
+//   spec(width)   the specification. Single and layered views are fitted to the width;
+//                 give them a height in pixels, not a step
 //   tip(datum)    [heading, [name, value], ...] to show under the pointer, or nothing
 //   onPick(datum) called on a click on a mark with cursor "pointer"; such text marks
 //                 also take the keyboard's focus
