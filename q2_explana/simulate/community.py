@@ -64,7 +64,7 @@ def sequence(
     """Share each sample's reads among its taxa. One that holds no taxon gets none."""
     counts = np.zeros(log_abundance.shape, np.int32)
     depths = np.clip(depths, MIN_DEPTH, np.iinfo(np.int32).max // 2)
-    step = max(1, CELLS_PER_BLOCK // counts.shape[1])
+    step = max(1, CELLS_PER_BLOCK // log_abundance.shape[1])
     for start in range(0, len(counts), step):
         rows = slice(start, start + step)
         abundance = np.exp(log_abundance[rows], dtype=float)

@@ -16,7 +16,7 @@ CLASSES = {
 def draw_noise(
     scenario: Scenario, visits: Visits, rng: np.random.Generator
 ) -> np.ndarray:
-    """Draw the part of an outcome that nothing explains. It persists within subjects."""
+    """Draw the persistent part of an outcome that nothing explains."""
     persistence = 1 if scenario.fixed_per_subject else scenario.outcome_persistence
     noise = wander_once(visits, persistence, scenario.autocorrelation, rng)
     if scenario.noise == "heavy-tailed":
@@ -54,14 +54,14 @@ def taxon_signal(community: Community, rng: np.random.Generator) -> np.ndarray:
 
 
 def per_subject(values: np.ndarray, visits: Visits) -> np.ndarray:
-    """Give each sample its subject's mean. Late visits weigh more, so changes tell too."""
+    """Give each sample its subject's mean. Late visits weigh more, so changes tell."""
     weights = visits.positions + 1
     totals = np.bincount(visits.subjects, values * weights)
     return (totals / np.bincount(visits.subjects, weights))[visits.subjects]
 
 
 def observe(liability: np.ndarray, outcome: str) -> tuple[np.ndarray, np.ndarray]:
-    """Turn a liability into an outcome as it is recorded, and that as standard scores."""
+    """Turn a liability into a recorded outcome, and that into standard scores."""
     if outcome == "numeric":
         return np.round(50 + 10 * liability, 3), standardize(liability)
     labels, shares = CLASSES[outcome]

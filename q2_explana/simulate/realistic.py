@@ -2,7 +2,7 @@
 
 Effects act on absolute abundances, which the analyst never sees: the table holds sparse
 counts of unequal depth. A taxon is unrelated when its absolute abundance is independent
-of the outcome given the confounder, although its proportion may well follow the outcome.
+of the outcome given the confounder, although its proportion may follow the outcome.
 """
 
 import numpy as np
@@ -15,6 +15,7 @@ from q2_explana.simulate.outcomes import draw_noise, observe, per_subject, taxon
 from q2_explana.simulate.scenario import Scenario
 from q2_explana.simulate.visits import (
     Visits,
+    follows,
     schedule_visits,
     standardize,
     wander_once,
@@ -48,7 +49,7 @@ def simulate_study(scenario: Scenario, seed: int) -> SimulatedStudy:
 
     signal = taxon_signal(community, rng)
     if scenario.order_effect:
-        signal -= standardize(_follows(metadata["medicine"], "A", "B", visits))
+        signal -= standardize(follows(metadata["medicine"], "A", "B", visits))
     liability = scenario.effect_size * signal + draw_noise(scenario, visits, rng)
     if scenario.confounder != "none":
         followers = rng.permutation(scenario.n_features)[::3]
@@ -100,12 +101,6 @@ def _describe_samples(
         ),
     )
     return metadata.drop(columns="time") if scenario.n_visits == 1 else metadata
-
-
-def _follows(levels: pd.Series, first: str, second: str, visits: Visits) -> np.ndarray:
-    """Mark the samples at which a subject has just changed from one level to another."""
-    changed = (levels.shift() == first) & (levels == second)
-    return changed.to_numpy() & (visits.positions > 0)
 
 
 def _confound(

@@ -79,15 +79,16 @@ class Scenario:
             )
         if n_samples > MAX_SAMPLES or n_samples * self.n_features > MAX_CELLS:
             raise ValueError(
-                f"{n_samples:,} samples by {self.n_features:,} features is too large to "
-                f"simulate. The limits are {MAX_SAMPLES:,} samples and {MAX_CELLS:,} "
-                "cells: ask for fewer subjects, visits or features."
+                f"{n_samples:,} samples by {self.n_features:,} features is too large "
+                f"to simulate. The limits are {MAX_SAMPLES:,} samples and "
+                f"{MAX_CELLS:,} cells: ask for fewer subjects, visits or features."
             )
         n_related = sum(self.taxon_effects.values())
         if n_related > self.n_features:
             raise ValueError(
-                f"The effects need {n_related} features (two for each interaction), but "
-                f"the study has {self.n_features}. Ask for more features or fewer effects."
+                f"The effects need {n_related} features (two for each interaction), "
+                f"but the study has {self.n_features}. Ask for more features or fewer "
+                "effects."
             )
 
     def _check_time(self) -> None:

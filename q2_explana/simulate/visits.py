@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from q2_explana.simulate.scenario import Scenario
 
@@ -88,6 +89,12 @@ def drift(visits: Visits, n_series: int, rng: np.random.Generator) -> np.ndarray
     """Draw a straight trend per subject and series, of about unit variance."""
     slopes = rng.standard_normal((visits.n_subjects, n_series), np.float32)
     return slopes[visits.subjects] * standardize(visits.progress)[:, None]
+
+
+def follows(levels: pd.Series, first: str, second: str, visits: Visits) -> np.ndarray:
+    """Mark the samples at which a subject has just gone from one level to another."""
+    changed = (levels.shift() == first) & (levels == second)
+    return changed.to_numpy() & (visits.positions > 0)
 
 
 def standardize(values: np.ndarray) -> np.ndarray:
