@@ -1,0 +1,32 @@
+"""Random forests that resample subjects and explain themselves. Arrays in, arrays out.
+
+Bin a matrix once, then grow any number of forests on it::
+
+    data = bin_columns(values)
+    forest = grow_forest(data, outcome, ForestSettings(seed=1), groups=subjects)
+    forest.oob_predictions(), forest.shap_values(), forest.predict(data.encode(new))
+
+``grow_classifier`` does the same for classes, and ``grow_mixed_forest`` adds a random
+intercept per subject. ``docs/forest.md`` describes the method.
+"""
+
+from .binning import BinnedData, bin_columns
+from .classifier import Classifier, grow_classifier
+from .compiling import announcing_compilation
+from .fitting import ForestSettings, grow_forest
+from .mixed import MixedForest, fit_random_intercepts, grow_mixed_forest
+from .model import Forest
+
+__all__ = [
+    "BinnedData",
+    "Classifier",
+    "Forest",
+    "ForestSettings",
+    "MixedForest",
+    "announcing_compilation",
+    "bin_columns",
+    "fit_random_intercepts",
+    "grow_classifier",
+    "grow_forest",
+    "grow_mixed_forest",
+]
