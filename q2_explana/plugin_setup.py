@@ -3,7 +3,12 @@
 from qiime2.plugin import Plugin
 
 from q2_explana import __version__
-from q2_explana.registration import function_types, selection_type, simulate_study
+from q2_explana.registration import (
+    function_steps,
+    function_types,
+    selection_type,
+    simulate_study,
+)
 from q2_explana.registration.citations import EXPLANA, SPARTA
 
 plugin = Plugin(
@@ -23,5 +28,6 @@ plugin = Plugin(
 
 # One line per module of q2_explana.registration, such as: report.register(plugin)
 function_types.register(plugin)
+function_steps.register(plugin)
 selection_type.register(plugin)
 simulate_study.register(plugin)

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import hashlib
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ MATCH_COLUMNS = ("matched_name", "matched_rank")
 _KIND = "function counts"
 # PICRUSt2 puts these beside its functions.
 _PICRUST_COLUMNS = ("metadata_NSTI", "closest_reference_genome")
+# File names end at 255 bytes, and EsMeCaTa adds suffixes.
+_LONGEST_ID = 230
 
 
 @dataclass(frozen=True)
@@ -44,15 +47,27 @@ class FunctionCounts:
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.counts.toarray(), self.taxa, self.functions)
 
+    def rows_of(self, taxa: pd.Index) -> np.ndarray:
+        """Each taxon's row, under its ID or the one exported to EsMeCaTa; else -1."""
+        rows = self.taxa.get_indexer(taxa)
+        return np.where(rows >= 0, rows, self.taxa.get_indexer(taxa.map(file_safe_id)))
+
     def of_taxa(self, taxa: pd.Index) -> sparse.csr_array:
         """A row for each of these taxa, which is empty for one that is not listed."""
-        rows = self.taxa.get_indexer(taxa)
+        rows = self.rows_of(taxa)
         listed = np.flatnonzero(rows >= 0)
         picker = sparse.csr_array(
             (np.ones(len(listed)), (listed, rows[listed])),
             shape=(len(taxa), len(self.taxa)),
         )
         return picker @ self.counts
+
+
+def file_safe_id(taxon: str) -> str:
+    """The ID, or its MD5 sum if EsMeCaTa could not name a file after it."""
+    if "/" in taxon or taxon.startswith(".") or len(taxon.encode()) > _LONGEST_ID:
+        return hashlib.md5(taxon.encode(), usedforsecurity=False).hexdigest()
+    return taxon
 
 
 def read_counts(path: Path, max_taxa: int | None = None) -> FunctionCounts:

@@ -97,17 +97,18 @@ def inverse_gravity_moments(frequencies: sparse.csr_array) -> np.ndarray:
 
 def coverage(taxa: Profile, counts: FunctionCounts) -> Coverage:
     annotated = _annotations(taxa.features, counts).sum(axis=1) > 0
+    rows = counts.rows_of(taxa.features)
     totals = pd.Series(taxa.values.sum(axis=1), taxa.samples)
     return Coverage(
         shares=(taxa.values @ annotated.astype(float) / totals).clip(upper=1),
         n_annotated=int(annotated.sum()),
         unannotated=taxa.features[~annotated],
-        unused=counts.taxa.difference(taxa.features),
+        unused=counts.taxa.delete(rows[rows >= 0]).sort_values(),
     )
 
 
 def _annotations(taxa: pd.Index, counts: FunctionCounts) -> sparse.csr_array:
-    if taxa.isin(counts.taxa).any():
+    if (counts.rows_of(taxa) >= 0).any():
         return counts.of_taxa(taxa)
     advice = (
         "The function counts are the wrong way round: they need a row per taxon and "

@@ -5,6 +5,7 @@ import gzip
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,21 @@ Row = tuple[int, list[str]]
 
 FORMAT_VERSION = 1
 
+_LONGEST_CELL = 2**26
 _GZIP_SIGNATURE = b"\x1f\x8b"
 
 
 class MalformedFile(ValueError):
     """A file cannot be read, for the reason given."""
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """Say which of several files an error is about."""
+    try:
+        yield
+    except MalformedFile as error:
+        raise MalformedFile(f"{file}: {error}") from None
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -41,8 +52,14 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def read_rows(path: Path) -> Iterator[Row]:
+    return split_rows(read_lines(path))
+
+
+def split_rows(lines: Iterable[str]) -> Iterator[Row]:
     """The rows that hold anything, without the empty cells at their ends."""
-    reader = csv.reader(read_lines(path), delimiter="\t", strict=True)
+    # EsMeCaTa lists all of a cluster's proteins in one cell, beyond csv's usual limit.
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    reader = csv.reader(lines, delimiter="\t", strict=True)
     try:
         for cells in reader:
             while cells and not cells[-1].strip():

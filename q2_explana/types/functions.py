@@ -48,9 +48,18 @@ class FunctionNamesFormat(model.BinaryFileFormat):
             names.read_names(self.path)
 
 
-FunctionCountsDirectoryFormat = model.SingleFileDirectoryFormat(
-    "FunctionCountsDirectoryFormat", "function-counts.tsv.gz", FunctionCountsFormat
-)
+class FunctionCountsDirectoryFormat(model.SingleFileDirectoryFormatBase):
+    file = model.File("function-counts.tsv.gz", format=FunctionCountsFormat)
+
+    def validate(self, level: str = "max") -> None:
+        if self.path.is_dir() and not self.file.path_maker().exists():
+            raise ValidationError(
+                f"{self.path} holds no {self.file.pathspec}. If it is EsMeCaTa's "
+                "output, add --input-format EsMeCaTaAnnotationsFormat."
+            )
+        super().validate(level)
+
+
 FunctionNamesDirectoryFormat = model.SingleFileDirectoryFormat(
     "FunctionNamesDirectoryFormat", "function-names.tsv", FunctionNamesFormat
 )

@@ -1,0 +1,38 @@
+"""Profiles to and from the BIOM tables that QIIME 2 keeps."""
+
+import re
+from urllib.parse import quote
+
+import biom
+import pandas as pd
+from scipy import sparse
+
+from q2_explana.functions import text
+from q2_explana.functions.profile import Profile
+
+
+def from_biom(table: biom.Table) -> Profile:
+    return Profile(
+        pd.Index(table.ids("sample"), dtype=object),
+        pd.Index(table.ids("observation"), dtype=object),
+        sparse.csr_array(table.matrix_data.T),
+    )
+
+
+def to_biom(profile: Profile) -> biom.Table:
+    """Feature IDs get their non-ASCII letters percent-encoded, as in a URL.
+
+    biom 2.1.17 writes such letters and then cannot read the file. Sample IDs must
+    match the metadata, so they cannot be changed and are refused.
+    """
+    if unreadable := [sample for sample in profile.samples if not sample.isascii()]:
+        raise text.MalformedFile(
+            "A QIIME 2 feature table cannot hold sample IDs with accents or other "
+            f"non-ASCII letters. Rename {text.quote(unreadable)}, in the metadata too."
+        )
+    features = [
+        re.sub(r"[^\x00-\x7f]+", lambda letters: quote(letters[0]), feature)
+        for feature in profile.features
+    ]
+    values = sparse.csr_matrix(profile.values.T)
+    return biom.Table(values, features, list(profile.samples))
