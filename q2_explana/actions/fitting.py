@@ -1,0 +1,83 @@
+"""What surrounds the fitting in any action: threads, progress and being stopped."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+
+from q2_explana.progress import Progress, announce, progress_bar
+
+COMPILING = "Compiling for this computer. This happens once, after installing."
+
+
+def count_threads(n_jobs: int) -> int:
+    """QIIME 2 passes ``auto`` as 0, which means every core that we may use."""
+    from joblib import cpu_count
+
+    return n_jobs or cpu_count()
+
+
+@contextmanager
+def fitting(label: str) -> Iterator[Progress]:
+    """Show progress under ``label``, and say so if kernels must be compiled first."""
+    from q2_explana.forest import announcing_compilation
+
+    with (
+        _SERIAL_BLAS.held(),
+        announcing_compilation(_announce_compiling),
+        progress_bar(label) as advance,
+    ):
+
+        def progress(done: float) -> None:
+            if _parsl_is_closing():
+                raise InterruptedError("The pipeline was stopped.")
+            advance(done)
+
+        yield progress
+
+
+@cache
+def _announce_compiling() -> None:
+    announce(COMPILING)
+
+
+def _parsl_is_closing() -> bool:
+    """Ctrl-C reaches only the main thread, which then waits for parsl's threads."""
+    from parsl import DataFlowKernelLoader
+    from parsl.errors import NoDataFlowKernelError
+
+    try:
+        return DataFlowKernelLoader.dfk().cleanup_called
+    except NoDataFlowKernelError:
+        return False
+
+
+class _SerialBlas:
+    """Keeps BLAS on one thread for as long as any step of this process is fitting.
+
+    Its idle threads spin, and their number changes the last digits of a product.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limits = ExitStack()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            if not self._holders:
+                self._limits.enter_context(threadpool_limits(1, user_api="blas"))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limits.close()
+
+
+_SERIAL_BLAS = _SerialBlas()
