@@ -54,6 +54,7 @@ class Study:
     # What was left out or reinterpreted: model, kind, name, action, reason.
     log: pd.DataFrame
     warnings: tuple[str, ...]  # sentences that change how the result must be read
+    baseline: float | None = None  # the time of a fixed baseline state
 
 
 @dataclass(frozen=True)

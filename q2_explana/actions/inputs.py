@@ -1,0 +1,86 @@
+"""QIIME 2's objects as the plain values that ``q2_explana.study`` takes."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+import biom
+import pandas as pd
+import qiime2
+import skbio
+
+from ..settings import StudySettings
+
+if TYPE_CHECKING:
+    from ..study import RawTable, Study
+
+
+def study_settings(**options: Any) -> StudySettings:
+    """Settings from an action's arguments. Others, and those left out, are ignored."""
+    given = {field.name: options.get(field.name) for field in fields(StudySettings)}
+    values: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in given.items()
+        if value is not None
+    }
+    return StudySettings(**values)
+
+
+def load_study(
+    metadata: qiime2.Metadata,
+    settings: StudySettings,
+    table: biom.Table | None = None,
+    other_tables: Mapping[str, biom.Table] | None = None,
+    distance_matrices: Mapping[str, skbio.DistanceMatrix] | None = None,
+) -> "Study":
+    from ..study import prepare_study
+
+    return prepare_study(
+        metadata.to_dataframe(),
+        settings,
+        raw_tables(table, other_tables),
+        distance_frames(distance_matrices),
+        wanted_ids(metadata, settings.where),
+    )
+
+
+def wanted_ids(metadata: qiime2.Metadata, where: str | None) -> set[str] | None:
+    """The samples that satisfy ``--p-where``; ``None`` if there is no such filter."""
+    if where is None:
+        return None
+    try:
+        return metadata.get_ids(where)
+    except ValueError as error:
+        raise ValueError(
+            f"--p-where {where!r} cannot be applied: {error.__cause__ or error}. Put "
+            "column names in square brackets and text in single quotes: "
+            "\"[site]='gut' AND [age]>=18\"."
+        ) from error
+
+
+def raw_table(table: biom.Table) -> "RawTable":
+    from ..study import RawTable
+
+    return RawTable(table.matrix_data.T, table.ids("sample"), table.ids("observation"))
+
+
+def raw_tables(
+    table: biom.Table | None, other_tables: Mapping[str, biom.Table] | None = None
+) -> dict[str, "RawTable"]:
+    from ..study import MAIN_TABLE
+
+    tables = {str(name): other for name, other in (other_tables or {}).items()}
+    if MAIN_TABLE in tables:
+        raise ValueError(
+            f"The name {MAIN_TABLE!r} belongs to --i-table. Give the table in "
+            "--i-other-tables another."
+        )
+    if table is not None:
+        tables[MAIN_TABLE] = table
+    return {name: raw_table(table) for name, table in tables.items()}
+
+
+def distance_frames(
+    matrices: Mapping[str, skbio.DistanceMatrix] | None,
+) -> dict[str, pd.DataFrame]:
+    return {str(name): m.to_data_frame() for name, m in (matrices or {}).items()}

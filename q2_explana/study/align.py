@@ -1,0 +1,250 @@
+"""Match the inputs by sample ID, and order the samples: where every action starts."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..settings import StudySettings
+from . import columns, limits, tables
+from .log import Log, examples
+from .outcome import read_outcome
+from .replicates import Visits, group_replicates
+from .states import States, read_states
+from .subjects import read_subjects
+from .tables import MAIN_TABLE, Measurements, RawTable
+
+_NOTABLE_LOSS = 0.25
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """The samples that can be used, as visits in the order of subject and time."""
+
+    metadata: pd.DataFrame  # as given, with every row
+    visits: Visits
+    samples: pd.DataFrame  # as in Study
+    subjects: np.ndarray
+    outcome: pd.Series | None
+    states: States | None
+    tables: tuple[Measurements, ...]
+    log: Log
+
+    @property
+    def baseline(self) -> float | None:
+        return self.states.baseline if self.states else None
+
+    def column(self, name: str, log: Log | None = None) -> pd.Series:
+        """A metadata column as numbers or categories, with a value per visit."""
+        log = log or self.log
+        cells = columns.read_column(self.metadata[name], self.visits.members, log)
+        merged = self.visits.merge(cells)
+        if not columns.is_categorical(merged):
+            return merged
+        known = np.bincount(self.visits.groups, cells.notna()) > 0
+        tied = [f"{name}: {visit}" for visit in merged.index[known & merged.isna()]]
+        log.reinterpreted("value", tied, "replicates disagree, so read as missing")
+        return merged.cat.remove_unused_categories()
+
+
+def align(
+    metadata: pd.DataFrame,
+    settings: StudySettings,
+    raw_tables: Mapping[str, RawTable],
+    wanted: Collection[str] | None = None,
+) -> Aligned:
+    """``wanted`` holds the IDs that satisfy ``settings.where``, if there is one."""
+    log = Log()
+    _check_options(metadata, settings)
+    transforms = _transforms(settings, raw_tables)
+    for name, table in raw_tables.items():
+        tables.check_size(name, table)
+    metadata = metadata.set_axis(tables.text_ids(metadata.index, "the metadata's rows"))
+    sources = {tables.describe(n): raw_tables[n].sample_ids for n in transforms}
+    ids = match_samples(metadata.index, sources, wanted, log)
+    limits.check_limit(len(ids), limits.MAX_SAMPLES, "samples", "Use --p-where.")
+    n_matched = len(ids)
+
+    samples, states = _identify(metadata.loc[ids], settings, log)
+    outcome = _outcome(metadata, ids, states, settings, log)
+    for values, name in [
+        (samples["individual_id"], settings.individual_id_column),
+        (samples["time"], settings.state_column),
+        (outcome, settings.outcome_column),
+    ]:
+        if name is not None and values is not None:
+            missing = values.loc[ids].isna().to_numpy()
+            log.left_out("sample", ids[missing], f"no value for {name!r}")
+            ids = ids[~missing]
+    _require_samples(ids, log)
+    measured = tuple(
+        tables.read_table(name, raw_tables[name], ids, transform, log)
+        for name, transform in transforms.items()
+    )
+    for measurements in measured:
+        ids = ids[ids.isin(tables.usable_samples(measurements, log))]
+    samples = samples.loc[ids].sort_values(["individual_id", "time"], kind="stable")
+    _require_samples(ids, log)
+    visits = group_replicates(samples, outcome, settings, log)
+    _require_samples(visits.members, log)
+    if len(visits.members) < (1 - _NOTABLE_LOSS) * n_matched:
+        log.warn(
+            f"Only {len(visits.members):,} of {n_matched:,} samples could be used."
+            + log.losses("sample")
+        )
+    samples = samples.loc[visits.ids].rename_axis("sample_id")
+    return Aligned(
+        metadata=metadata,
+        visits=visits,
+        samples=samples,
+        subjects=pd.factorize(samples["individual_id"])[0],
+        outcome=None if outcome is None else visits.merge(outcome),
+        states=states,
+        tables=measured,
+        log=log,
+    )
+
+
+def match_samples(
+    described: pd.Index,
+    sources: Mapping[str, Collection[str]],
+    wanted: Collection[str] | None,
+    log: Log,
+) -> pd.Index:
+    """The sorted IDs that the metadata, the filter and every source have in common."""
+    ids = described.sort_values()
+    if wanted is not None:
+        chosen = ids.isin(wanted)
+        if not chosen.any():
+            raise ValueError(
+                "No sample satisfies --p-where. Put column names in square brackets "
+                "and text in single quotes, with its case: \"[site]='gut'\"."
+            )
+        log.left_out("sample", ids[~chosen], "excluded by --p-where")
+        ids = ids[chosen]
+    for source, source_ids in sources.items():
+        held = tables.text_ids(list(source_ids), f"the samples of {source}")
+        require_overlap(ids, held, source)
+        unknown = held.difference(described)
+        log.left_out("sample", unknown, f"in {source}, but not in the metadata")
+        if len(unknown) > _NOTABLE_LOSS * len(held):
+            log.warn(
+                f"{len(unknown):,} of the {len(held):,} samples in {source} are not in "
+                f"the metadata and were left out, such as {examples(unknown, 2)}."
+            )
+        shared = ids.isin(held)
+        log.left_out("sample", ids[~shared], f"not in {source}")
+        ids = ids[shared]
+    return ids
+
+
+def require_overlap(ids: pd.Index, held: pd.Index, source: str) -> None:
+    if not ids.isin(held).any():
+        raise ValueError(
+            f"No sample IDs are shared by the metadata and {source}. The metadata has "
+            f"{examples(ids)}; {source} has {examples(held.sort_values())}. IDs must "
+            "match exactly."
+        )
+
+
+def _require_samples(ids: pd.Index, log: Log) -> None:
+    if ids.empty:
+        raise ValueError(f"No samples can be used.{log.losses('sample')}")
+
+
+def _check_options(metadata: pd.DataFrame, settings: StudySettings) -> None:
+    subject, state = settings.individual_id_column, settings.state_column
+    for option, name in [
+        ("--p-outcome-column", settings.outcome_column),
+        ("--p-individual-id-column", subject),
+        ("--p-state-column", state),
+    ]:
+        columns.require_columns(metadata, [] if name is None else [name], option)
+    if state is not None and subject is None:
+        raise ValueError(
+            "--p-state-column needs --p-individual-id-column, to tell whose visits "
+            f"they are. If each subject gave one sample, name {state!r} in "
+            "--p-predictor-columns or --p-adjust-columns instead."
+        )
+    if state is None and (settings.state_order or settings.baseline_state is not None):
+        raise ValueError(
+            "--p-state-order and --p-baseline-state need --p-state-column."
+        )
+    if subject is None:
+        return
+    if subject in (state, settings.outcome_column):
+        raise ValueError(
+            f"Column {subject!r} names the subjects, so it cannot also be the state or "
+            "the outcome."
+        )
+    if state is not None and metadata[subject].dropna().is_unique:
+        raise ValueError(
+            f"Every sample has its own value in {subject!r}, as if it held sample IDs, "
+            "so no subject has two visits. Give --p-individual-id-column the column "
+            "that is the same for all samples of a subject. If each subject gave one "
+            "sample, leave out that option and --p-state-column."
+        )
+
+
+def _transforms(settings: StudySettings, names: Collection[str]) -> dict[str, str]:
+    """Each table's transform: the main table first, then the others by name."""
+    others = [name for name in names if name != MAIN_TABLE]
+    if "metadata" in others:
+        raise ValueError("A table cannot be named 'metadata': choose another name.")
+    if MAIN_TABLE not in names and settings.transform != "auto":
+        raise ValueError(
+            "--p-transform acts on --i-table, which was not given. For "
+            "--i-other-tables, use --p-other-transforms."
+        )
+    given = settings.other_transforms
+    chosen = dict.fromkeys(others, "auto")
+    if given and all(":" in entry for entry in given):
+        for name, _, transform in (entry.rpartition(":") for entry in given):
+            if name not in chosen:
+                raise ValueError(
+                    f"--p-other-transforms names {name!r}, but the tables in "
+                    f"--i-other-tables are {examples(others, 20) or 'none'}."
+                )
+            chosen[name] = transform
+    elif len(given) == len(others) or (len(given) == 1 and others):
+        chosen = dict(zip(others, given * len(others)))
+    elif given and set(given) != {"auto"}:
+        raise ValueError(
+            f"--p-other-transforms has {len(given)} value(s) for {len(others)} "
+            "table(s) in --i-other-tables. Give one for all, or one for each."
+        )
+    main = {MAIN_TABLE: settings.transform} if MAIN_TABLE in names else {}
+    return main | dict(sorted(chosen.items()))
+
+
+def _identify(
+    metadata: pd.DataFrame, settings: StudySettings, log: Log
+) -> tuple[pd.DataFrame, States | None]:
+    """Each sample's subject, state and time."""
+    ids = metadata.index
+    samples = pd.DataFrame({"individual_id": ids, "state": "", "time": np.nan}, ids)
+    states = None
+    if settings.state_column is not None:
+        states = read_states(metadata[settings.state_column], settings, log)
+        samples["state"], samples["time"] = states.labels, states.times
+    if settings.individual_id_column is not None:
+        subjects = metadata[settings.individual_id_column]
+        times = states.times if states else None
+        samples["individual_id"] = read_subjects(subjects, times, log)
+    return samples, states
+
+
+def _outcome(
+    metadata: pd.DataFrame,
+    ids: pd.Index,
+    states: States | None,
+    settings: StudySettings,
+    log: Log,
+) -> pd.Series | None:
+    name = settings.outcome_column
+    if name is None:
+        return None
+    if states and name == settings.state_column:
+        return states.as_column(as_classes=states.times.nunique() == 2)
+    return read_outcome(metadata[name], ids, log)

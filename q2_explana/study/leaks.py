@@ -1,0 +1,80 @@
+"""Predictors that give the outcome away."""
+
+import numpy as np
+import pandas as pd
+
+from . import columns
+from .data import Outcome
+from .log import Log, examples
+
+# The share of the outcome's variation that one column must explain.
+_GIVEN_AWAY = 0.9
+_LEAST_CASES = 8
+
+
+def warn_of_leaks(
+    predictors: pd.DataFrame, outcome: Outcome, subjects: np.ndarray, log: Log
+) -> None:
+    by_value, by_gaps = [], []
+    for name, column in predictors.items():
+        values = columns.as_numbers(column)
+        if _explains(values, columns.is_categorical(column), outcome, subjects):
+            by_value.append(str(name))
+        elif _explains(np.isnan(values).astype(float), True, outcome, subjects):
+            by_gaps.append(str(name))
+    advice = (
+        "A column that restates the outcome inflates the score and hides real "
+        "predictors; if so, run again without it."
+    )
+    if by_value:
+        log.warn(
+            f"The outcome {outcome.name!r} is almost given away by "
+            f"{examples(by_value, 20)}. {advice}"
+        )
+    if by_gaps:
+        log.warn(
+            f"The outcome {outcome.name!r} is almost given away by which samples have "
+            f"a value for {examples(by_gaps, 20)}. {advice}"
+        )
+
+
+def _explains(
+    values: np.ndarray, categorical: bool, outcome: Outcome, subjects: np.ndarray
+) -> bool:
+    known = ~np.isnan(values)
+    if outcome.fixed_per_subject and columns.is_fixed_per_subject(values, subjects):
+        known[known] = np.diff(subjects[known], prepend=-1) > 0  # a subject is one case
+    x, y = values[known], outcome.values[known]
+    if len(x) < _LEAST_CASES or np.ptp(x) == 0 or np.ptp(y) == 0:
+        return False
+    if not categorical and not outcome.classes:
+        ranks = pd.DataFrame({"x": x, "y": y}).rank()
+        return (
+            max(np.corrcoef(x, y)[0, 1] ** 2, ranks.corr().iat[0, 1] ** 2) > _GIVEN_AWAY
+        )
+    if not categorical:
+        # Classes that were cut from a number hardly alternate along it.
+        if len(np.unique(x)) > len(x) / 4:
+            n_runs = np.count_nonzero(np.diff(y[np.argsort(x, kind="stable")])) + 1
+            if n_runs == len(np.unique(y)) and len(x) >= 2 * _LEAST_CASES:
+                return True
+        x = _bins(x)
+    targets = np.eye(len(outcome.classes))[y] if outcome.classes else y[:, None]
+    return _adjusted_r2(x, targets) > _GIVEN_AWAY
+
+
+def _bins(values: np.ndarray) -> np.ndarray:
+    n_bins = len(values) // 4
+    if len(np.unique(values)) <= n_bins:
+        return values
+    return np.searchsorted(np.quantile(values, np.arange(1, n_bins) / n_bins), values)
+
+
+def _adjusted_r2(groups: np.ndarray, targets: np.ndarray) -> float:
+    """How much of the targets' variance the group means explain, beyond chance."""
+    n_rows, n_groups = len(groups), len(np.unique(groups))
+    if n_groups > n_rows / 2:
+        return 0.0
+    means = pd.DataFrame(targets).groupby(groups).transform("mean").to_numpy()
+    within = ((targets - means) ** 2).sum() / (n_rows - n_groups)
+    return float(1 - within / targets.var(axis=0, ddof=1).sum())

@@ -1,0 +1,149 @@
+"""Which metadata columns are offered as predictors, and which are adjusted for."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ..settings import StudySettings
+from . import columns, limits
+from .align import Aligned
+
+_ID_NAME = re.compile(r"(.*[\W_])?(id|barcode)|.*(subject|study|sample)id", re.I)
+_FEW_LEVELS = 10
+
+
+def check_column_options(metadata: pd.DataFrame, settings: StudySettings) -> None:
+    options = {
+        "--p-predictor-columns": settings.predictor_columns,
+        "--p-adjust-columns": settings.adjust_columns,
+    }
+    for option, names in options.items():
+        columns.require_columns(metadata, names, option)
+        if settings.outcome_column in names:
+            raise ValueError(
+                f"{option} names the outcome, {settings.outcome_column!r}. Take it out."
+            )
+        if settings.individual_id_column in names:
+            raise ValueError(
+                f"{option} names the subjects, {settings.individual_id_column!r}, "
+                "whose differences every model already allows for. Take it out."
+            )
+    excluded = settings.exclude_columns
+    columns.require_columns(metadata, excluded, "--p-exclude-columns")
+    if excluded and not settings.all_columns:
+        raise ValueError("--p-exclude-columns has no effect without --p-all-columns.")
+    for name in sorted(set(excluded) & set(settings.predictor_columns)):
+        raise ValueError(
+            f"{name!r} is in both --p-predictor-columns and --p-exclude-columns."
+        )
+    if (
+        settings.state_column in settings.predictor_columns
+        and not settings.include_time
+    ):
+        raise ValueError(
+            f"--p-predictor-columns names the time, {settings.state_column!r}, but "
+            "--p-no-include-time leaves it out. Use one or the other."
+        )
+
+
+def offers_time(settings: StudySettings) -> bool:
+    barred = (
+        None,
+        settings.outcome_column,
+        *settings.adjust_columns,
+        *settings.exclude_columns,
+    )
+    return settings.include_time and settings.state_column not in barred
+
+
+def read_predictors(aligned: Aligned, settings: StudySettings) -> pd.DataFrame:
+    log, named = aligned.log, set(settings.predictor_columns)
+    offered = set(aligned.metadata.columns) if settings.all_columns else set(named)
+    offered -= {
+        settings.outcome_column,
+        settings.individual_id_column,
+        settings.state_column,
+    }
+    for names, reason in [
+        (settings.exclude_columns, "excluded by --p-exclude-columns"),
+        (settings.adjust_columns, "adjusted for, so not a predictor"),
+    ]:
+        log.left_out("column", sorted(offered.intersection(names)), reason)
+        offered.difference_update(names)
+    kept = {}
+    for name in sorted(offered):
+        try:
+            column = aligned.column(name)
+        except ValueError as error:
+            if name in named:
+                raise
+            log.left_out("column", [name], str(error))
+            log.warn(f"{name!r} was left out. {error}")
+            continue
+        flaw = why_unusable(column, aligned.subjects)
+        if not flaw and name not in named and _is_numeric_id(column, aligned):
+            flaw = "looks like an ID; name it in --p-predictor-columns to use it"
+        if not flaw:
+            kept[name] = column
+            continue
+        log.left_out("column", [name], flaw)
+        if name in named:
+            log.warn(f"The predictor {name!r} was left out: it {flaw}.")
+    return pd.DataFrame(kept, aligned.samples.index)
+
+
+def read_adjusters(aligned: Aligned, settings: StudySettings) -> pd.DataFrame:
+    kept = {}
+    for name in sorted(set(settings.adjust_columns)):
+        if aligned.states and name == settings.state_column:
+            column = aligned.states.as_column().loc[aligned.samples.index]
+        else:
+            column = aligned.column(name)
+        if column.nunique() < 2:
+            aligned.log.left_out("column", [name], "is constant: nothing to adjust for")
+            continue
+        if columns.is_categorical(column):
+            column = column.cat.remove_unused_categories()
+            check_levels(column)
+            if column.nunique() > max(_FEW_LEVELS, 0.75 * column.count()):
+                raise ValueError(
+                    f"--p-adjust-columns names {name!r}, in which nearly every sample "
+                    "has its own value. Adjusting for it leaves nothing to explain."
+                )
+        kept[name] = column
+    return pd.DataFrame(kept, aligned.samples.index)
+
+
+def check_levels(column: pd.Series) -> None:
+    what = f"levels in column {column.name!r}"
+    advice = "Merge levels, or leave the column out."
+    limits.check_limit(column.nunique(), limits.MAX_LEVELS, what, advice)
+
+
+def why_unusable(column: pd.Series, subjects: np.ndarray) -> str:
+    """Why nothing can be learned from a column; empty if something can."""
+    n_values = column.nunique()
+    if n_values < 2:
+        return "is constant" if n_values else "has no values"
+    if not columns.is_categorical(column):
+        return ""
+    if n_values > max(_FEW_LEVELS, column.count() / 2) or n_values == len(column):
+        return "looks like an ID or free text: most samples have their own value"
+    if n_values > limits.MAX_LEVELS:
+        return f"has {n_values:,} levels, and the limit is {limits.MAX_LEVELS}"
+    fixed = columns.is_fixed_per_subject(columns.as_numbers(column), subjects)
+    if fixed and n_values == subjects[-1] + 1:
+        return "looks like an ID: each subject has its own value"
+    return ""
+
+
+def _is_numeric_id(column: pd.Series, aligned: Aligned) -> bool:
+    if columns.is_categorical(column):
+        return False
+    given = pd.to_numeric(aligned.metadata[column.name], errors="coerce").dropna()
+    if (given % 1 != 0).any() or given.nunique() <= _FEW_LEVELS:
+        return False
+    counts_rows = given.is_unique and np.ptp(given.to_numpy()) == len(given) - 1
+    copies_subjects = columns.as_text(column).equals(aligned.samples["individual_id"])
+    return counts_rows or copies_subjects or bool(_ID_NAME.fullmatch(str(column.name)))

@@ -1,0 +1,86 @@
+"""From tables and metadata to a study."""
+
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+
+from ..settings import StudySettings
+from . import predictors as choose
+from .align import align
+from .data import Study
+from .distances import align_distances
+from .leaks import warn_of_leaks
+from .outcome import check_outcome, make_outcome
+from .subjects import warn_of_unnamed_subjects
+from .tables import RawTable, describe
+from .transforms import filter_and_transform
+
+
+def prepare_study(
+    metadata: pd.DataFrame,
+    settings: StudySettings,
+    tables: Mapping[str, RawTable] | None = None,
+    distances: Mapping[str, pd.DataFrame] | None = None,
+    wanted: Collection[str] | None = None,
+) -> Study:
+    """Align, type, filter and transform the inputs, or raise a ``ValueError``.
+
+    The main table is named ``table``. ``wanted`` holds the sample IDs that satisfy
+    ``settings.where``, which QIIME 2 evaluates.
+    """
+    choose.check_column_options(metadata, settings)
+    _check_change_options(settings, bool(distances))
+    aligned = align(metadata, settings, tables or {}, wanted)
+    log, subjects = aligned.log, aligned.subjects
+    outcome = None
+    if aligned.outcome is not None:
+        outcome = make_outcome(aligned.outcome, subjects)
+        check_outcome(outcome, subjects, log)
+    if settings.individual_id_column is None:
+        warn_of_unnamed_subjects(aligned.metadata.loc[aligned.samples.index], log)
+    predictors = choose.read_predictors(aligned, settings)
+    adjusters = choose.read_adjusters(aligned, settings)
+    matrices = align_distances(distances or {}, aligned)
+    filtered = tuple(
+        filter_and_transform(table, aligned.visits, settings.min_prevalence, log)
+        for table in aligned.tables
+    )
+    for table in filtered:
+        if table.feature_ids.empty:
+            log.warn(f"No feature of {describe(table.name)} passed the filters.")
+    if outcome is not None:
+        offered = predictors.copy()
+        if choose.offers_time(settings):
+            offered[settings.state_column] = aligned.samples["time"]
+        if not (offered.size or matrices or any(t.values.size for t in filtered)):
+            raise ValueError(
+                "There are no predictors. Give --i-table, --p-predictor-columns or "
+                "--p-all-columns, or lower --p-min-prevalence."
+                + log.losses("feature", "column")
+            )
+        warn_of_leaks(offered, outcome, subjects, log)
+    return Study(
+        samples=aligned.samples,
+        subjects=subjects,
+        outcome=outcome,
+        tables=filtered,
+        predictors=predictors,
+        adjusters=adjusters,
+        distances=matrices,
+        log=log.frame(),
+        warnings=tuple(log.warnings),
+        baseline=aligned.baseline,
+    )
+
+
+def _check_change_options(settings: StudySettings, has_distances: bool) -> None:
+    for option, given in [
+        ("--i-distance-matrices", has_distances),
+        ("--p-include-reference-values", settings.include_reference_values),
+        ("--p-absolute-values", settings.absolute_values),
+    ]:
+        if given and settings.state_column is None:
+            raise ValueError(
+                f"{option} acts on the changes between visits, which need "
+                "--p-individual-id-column and --p-state-column."
+            )

@@ -1,0 +1,127 @@
+"""Several samples of one subject at one state."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..settings import StudySettings
+from .columns import is_categorical
+from .log import Log, examples
+
+REPLICATE_HANDLING = ("mean", "random", "drop", "error")
+
+
+@dataclass(frozen=True)
+class Visits:
+    """Samples grouped into visits, which are the rows of a study."""
+
+    members: pd.Index  # sample IDs, sorted by subject, time and ID
+    groups: np.ndarray  # each member's visit, ascending from 0
+
+    @property
+    def ids(self) -> pd.Index:
+        """A visit goes by the ID of its first sample."""
+        return self.members[np.diff(self.groups, prepend=-1) > 0]
+
+    @property
+    def merges(self) -> bool:
+        return len(self.groups) > 0 and self.groups[-1] + 1 < len(self.groups)
+
+    def mean_rows(self, matrix: sparse.csr_array) -> sparse.csr_array:
+        """Average a matrix that has a row per member, passing over missing values."""
+        if not self.merges:
+            return matrix
+        n_members = len(self.groups)
+        adder = sparse.csr_array(
+            (np.ones(n_members), (self.groups, np.arange(n_members)))
+        )
+        gaps = matrix.copy()
+        gaps.data = np.isnan(matrix.data).astype(float)
+        sums = adder @ _without_gaps(matrix)
+        sums.sort_indices()
+        sizes = np.bincount(self.groups)
+        rows = np.repeat(np.arange(len(sizes)), np.diff(sums.indptr))
+        if not gaps.data.any():
+            sums.data /= sizes[rows]
+            return sums
+        n_gaps = adder @ gaps
+        sums.data /= sizes[rows] - n_gaps[rows, sums.indices]
+        unknown = n_gaps.data == np.repeat(sizes, np.diff(n_gaps.indptr))
+        n_gaps.data = np.where(unknown, np.nan, 0)
+        means = sums + n_gaps
+        means.sort_indices()
+        return means
+
+    def merge(self, column: pd.Series) -> pd.Series:
+        """Each visit's mean, or its commonest level (missing if there is a tie)."""
+        column = column.loc[self.members]
+        if not self.merges:
+            return column
+        if is_categorical(column):
+            codes = _commonest(column.cat.codes.to_numpy(), self.groups)
+            values = pd.Categorical.from_codes(codes, dtype=column.dtype)
+        else:
+            # Measured from the least, so that equal replicates keep their exact value.
+            least = column.groupby(self.groups).min().to_numpy()
+            excess = (column - least[self.groups]).groupby(self.groups).mean()
+            values = least + excess.to_numpy()
+        return pd.Series(values, self.ids, name=column.name)
+
+
+def _without_gaps(matrix: sparse.csr_array) -> sparse.csr_array:
+    parts = (np.nan_to_num(matrix.data), matrix.indices, matrix.indptr)
+    return sparse.csr_array(parts, shape=matrix.shape)
+
+
+def _commonest(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    votes = pd.DataFrame({"group": groups, "code": codes})[codes >= 0]
+    votes = votes.groupby(["group", "code"]).size().reset_index(name="n")
+    leaders = votes[votes["n"] == votes.groupby("group")["n"].transform("max")]
+    winners = leaders.drop_duplicates("group", keep=False)
+    commonest = np.full(groups[-1] + 1, -1)
+    commonest[winners["group"]] = winners["code"]
+    return commonest
+
+
+def group_replicates(
+    samples: pd.DataFrame, outcome: pd.Series | None, settings: StudySettings, log: Log
+) -> Visits:
+    """Apply ``replicate_handling`` to samples sorted by subject, time and ID."""
+    handling = settings.replicate_handling
+    if handling not in REPLICATE_HANDLING:
+        raise ValueError(f"Replicate handling must be one of {REPLICATE_HANDLING}.")
+    ids = samples.index
+    if settings.state_column is None:
+        return Visits(ids, np.arange(len(ids)))
+    groups = np.cumsum(~samples.duplicated(["individual_id", "time"]).to_numpy()) - 1
+    repeated = np.bincount(groups)[groups] > 1
+    if not repeated.any():
+        return Visits(ids, groups)
+    if handling == "error":
+        first = repeated.argmax()
+        raise ValueError(
+            f"{repeated.sum():,} samples are replicates, which share a subject and a "
+            f"state: subject {samples['individual_id'].iloc[first]!r} has "
+            f"{examples(ids[groups == groups[first]])} at state "
+            f"{samples['state'].iloc[first]!r}. Set --p-replicate-handling to mean, "
+            "random or drop."
+        )
+    dropped, reason = repeated, "a replicate: it shares its subject and state"
+    if handling == "random":
+        draws = np.random.default_rng(settings.random_state).random(len(ids))
+        dropped = draws < pd.Series(draws).groupby(groups).transform("max").to_numpy()
+        reason = "a replicate, and another was drawn"
+    elif handling == "mean":
+        dropped = np.zeros(len(ids), bool)
+        if outcome is not None:
+            dropped = Visits(ids, groups).merge(outcome).isna().to_numpy()[groups]
+        reason = "replicates (one subject and state) that disagree on the outcome"
+    log.left_out("sample", ids[dropped], reason)
+    visits = Visits(ids[~dropped], pd.factorize(groups[~dropped])[0])
+    heads = visits.ids[visits.groups]
+    for member, head in zip(visits.members, heads):
+        if member != head:
+            log.reinterpreted("sample", [member], f"a replicate, averaged into {head}")
+    return visits
