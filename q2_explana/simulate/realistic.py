@@ -24,6 +24,7 @@ from q2_explana.simulate.visits import (
 __all__ = ["Scenario", "SimulatedStudy", "simulate_study"]
 
 PREDICTORS = ("bmi", "medicine", "sex")
+MEDICINES = ("A", "B", "placebo")
 N_BATCHES = 4
 # The log abundance that a shifted taxon gains per standard deviation of the outcome.
 SHIFT = 1.5
@@ -49,7 +50,7 @@ def simulate_study(scenario: Scenario, seed: int) -> SimulatedStudy:
 
     signal = taxon_signal(community, rng)
     if scenario.order_effect:
-        signal -= standardize(follows(metadata["medicine"], "A", "B", visits))
+        signal -= standardize(_b_after_a(metadata["medicine"], visits, rng))
     liability = scenario.effect_size * signal + draw_noise(scenario, visits, rng)
     if scenario.confounder != "none":
         followers = rng.permutation(scenario.n_features)[::3]
@@ -93,7 +94,7 @@ def _describe_samples(
             "time": visits.days,
             "batch": _numbered("batch", batches),
             "bmi": np.round(25 + 3 * wander_once(visits, 0.9, 0.8, rng), 1),
-            "medicine": rng.choice(["A", "B", "placebo"], len(visits)),
+            "medicine": rng.choice(MEDICINES, len(visits)),
             "sex": rng.choice(["female", "male"], visits.n_subjects)[visits.subjects],
         },
         index=pd.Index(
@@ -101,6 +102,15 @@ def _describe_samples(
         ),
     )
     return metadata.drop(columns="time") if scenario.n_visits == 1 else metadata
+
+
+def _b_after_a(
+    medicine: pd.Series, visits: Visits, rng: np.random.Generator
+) -> np.ndarray:
+    """Some took A just before the study. If none had, time would tell the outcome."""
+    took_a = rng.choice(MEDICINES, len(visits)) == "A"
+    at_entry = (visits.positions == 0) & took_a & (medicine == "B").to_numpy()
+    return follows(medicine, "A", "B", visits) | at_entry
 
 
 def _confound(

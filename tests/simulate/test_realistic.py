@@ -122,6 +122,12 @@ def test_only_b_after_a_lowers_the_outcome():
     assert others.min() - means["A", "B"] > 5 * np.ptp(others)
 
 
+def test_an_order_effect_does_not_tie_the_outcome_to_time():
+    scenario = replace(LARGE, order_effect=True, effect_size=5)
+    outcomes = simulate_study(scenario, 0).metadata.groupby("time")["outcome"]
+    assert np.ptp(outcomes.mean()) < 4 * outcomes.sem().mean()
+
+
 def test_a_shift_drags_the_unrelated_proportions():
     study = simulate_study(replace(LARGE, n_shifted=3), 0)
     shares = study.table.div(study.table.sum(axis=1), axis=0)
