@@ -104,6 +104,13 @@ SIGNAL = (
 )
 POWER = (
     Case("linear", 50, MEDIUM, LINEAR, power_target=0.9),
+    Case(
+        "linear, 150 subjects",
+        15,
+        MEDIUM,
+        LINEAR | {"n_subjects": 150},
+        power_target=0.9,
+    ),
     Case("few strong linear", 30, SMALL, FEW_STRONG, power_target=0.9),
     Case("U-shaped", 30, MEDIUM, {"n_u_shaped": 3, "effect_size": 0.7}, power_target=3),
     Case(
