@@ -10,6 +10,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from q2_explana.functions.counts import MATCH_COLUMNS, FunctionCounts
 from q2_explana.functions.lineage import RANKS, named_levels, search_key
 from q2_explana.functions.text import MalformedFile
 from q2_explana.progress import Progress, silent
+
+MAX_FEATURES = 100_000
 
 _INDEX = "proteome_tax_id.tsv"
 _INDEX_COLUMNS = ("name", "tax_rank", "tax_id_name")
@@ -52,7 +55,7 @@ def read_references(path: Path) -> list[Reference]:
                 )
     references = {
         Reference(name, rank, f"{folder}/{folder}.tsv")
-        for name, rank, folder in (map(taxon.get, _INDEX_COLUMNS) for taxon in taxa)
+        for name, rank, folder in map(itemgetter(*_INDEX_COLUMNS), taxa)
     }
     usable = sorted(taxon for taxon in references if taxon.member in members)
     if not usable:
@@ -74,6 +77,12 @@ def annotate(
 
     A feature with no match has an empty row, and an empty name and rank.
     """
+    if len(lineages) > MAX_FEATURES:
+        raise ValueError(
+            f"The taxonomy has {len(lineages):,} features, and the limit is "
+            f"{MAX_FEATURES:,}. Leave out the features that your table lacks or that "
+            "are very rare."
+        )
     references = read_references(path)
     by_key = defaultdict(list)
     for reference in references:

@@ -13,6 +13,7 @@ from q2_explana.functions.counts import FunctionCounts
 from q2_explana.functions.text import quote
 
 NORMALIZATIONS = ("tf-igm", "relative", "none")
+MAX_SCORES = 500_000_000  # samples times functions
 
 # The paper's lambda: how much weight a function gains by being in few samples.
 _IGM_WEIGHT = 7.0
@@ -45,6 +46,12 @@ def function_scores(taxa: Profile, counts: FunctionCounts) -> Profile:
 
     Functions come sorted by ID, less those that no sample has.
     """
+    if len(taxa.samples) * len(counts.functions) > MAX_SCORES:
+        raise ValueError(
+            f"{len(taxa.samples):,} samples times {len(counts.functions):,} functions "
+            f"is past the limit of {MAX_SCORES:,} scores. Use fewer samples, or group "
+            "the functions more coarsely."
+        )
     _require_amounts(taxa)
     # Summing in the order of the IDs makes the last digit independent of the files'.
     order = taxa.features.argsort()

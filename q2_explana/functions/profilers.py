@@ -33,6 +33,11 @@ def read_humann(path: Path) -> Profile:
     def numbers() -> Iterator[np.ndarray]:
         for line, cells in rows:
             function = cells[0].strip()
+            if _is_clade((line, cells)):
+                raise MalformedFile(
+                    f"Line {line} is the taxon {function!r}, not a function. Import "
+                    "MetaPhlAn's table with --input-format MetaPhlAnSpeciesFormat."
+                )
             if "|" not in function and function not in _NOT_FUNCTIONS:
                 text.require_width((line, cells), header)
                 functions.append(function)

@@ -15,7 +15,7 @@ def write_database(cohort: SimulatedCohort, path: Path) -> None:
     lineages = cohort.taxonomy[counts.index].map(named_levels)
     species = counts.set_axis([levels[-1].name for levels in lineages])
     genera = counts.groupby([levels[-2].name for levels in lineages]).min()
-    index = []
+    index: list[dict[str, str]] = []
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as database:
         for rank, taxa in (("species", species), ("genus", genera)):
             for name, functions in taxa.iterrows():

@@ -60,9 +60,8 @@ class FunctionCountsDirectoryFormat(model.SingleFileDirectoryFormatBase):
         super().validate(level)
 
 
-FunctionNamesDirectoryFormat = model.SingleFileDirectoryFormat(
-    "FunctionNamesDirectoryFormat", "function-names.tsv", FunctionNamesFormat
-)
+class FunctionNamesDirectoryFormat(model.SingleFileDirectoryFormatBase):
+    file = model.File("function-names.tsv", format=FunctionNamesFormat)
 
 
 def store_counts(data: counts.FunctionCounts) -> FunctionCountsDirectoryFormat:
