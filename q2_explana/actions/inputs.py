@@ -9,10 +9,11 @@ import pandas as pd
 import qiime2
 import skbio
 
+from ..progress import announce
 from ..settings import StudySettings
 
 if TYPE_CHECKING:
-    from ..study import RawTable, Study
+    from ..study import Log, RawTable, Study
 
 
 def study_settings(**options: Any) -> StudySettings:
@@ -84,3 +85,11 @@ def distance_frames(
     matrices: Mapping[str, skbio.DistanceMatrix] | None,
 ) -> dict[str, pd.DataFrame]:
     return {str(name): m.to_data_frame() for name, m in (matrices or {}).items()}
+
+
+def show_log(log: "Log") -> None:
+    """For actions with no report: a summary on the terminal, all under --verbose."""
+    losses = log.losses("sample", "column").strip()
+    for line in filter(None, [*log.warnings, losses]):
+        announce(line)
+    print(*log.warnings, log.as_tsv(), sep="\n", end="")

@@ -35,10 +35,12 @@ class Aligned:
     def baseline(self) -> float | None:
         return self.states.baseline if self.states else None
 
-    def column(self, name: str, log: Log | None = None) -> pd.Series:
+    def column(self, name: str, as_levels: bool = False) -> pd.Series:
         """A metadata column as numbers or categories, with a value per visit."""
-        log = log or self.log
+        log = self.log
         cells = columns.read_column(self.metadata[name], self.visits.members, log)
+        if as_levels and not columns.is_categorical(cells):
+            cells = columns.as_categories(columns.as_text(cells), log)
         merged = self.visits.merge(cells)
         if not columns.is_categorical(merged):
             return merged
@@ -46,6 +48,15 @@ class Aligned:
         tied = [f"{name}: {visit}" for visit in merged.index[known & merged.isna()]]
         log.reinterpreted("value", tied, "replicates disagree, so read as missing")
         return merged.cat.remove_unused_categories()
+
+    def column_if_readable(self, name: str) -> pd.Series | None:
+        """For a column that nobody asked for by name, a bad cell is only a warning."""
+        try:
+            return self.column(name)
+        except ValueError as error:
+            self.log.left_out("column", [name], str(error))
+            self.log.warn(f"{name!r} was left out. {error}")
+            return None
 
 
 def align(
@@ -68,14 +79,14 @@ def align(
 
     samples, states = _identify(metadata.loc[ids], settings, log)
     outcome = _outcome(metadata, ids, states, settings, log)
-    for values, name in [
+    for values, column in [
         (samples["individual_id"], settings.individual_id_column),
         (samples["time"], settings.state_column),
         (outcome, settings.outcome_column),
     ]:
-        if name is not None and values is not None:
+        if column is not None and values is not None:
             missing = values.loc[ids].isna().to_numpy()
-            log.left_out("sample", ids[missing], f"no value for {name!r}")
+            log.left_out("sample", ids[missing], f"no value for {column!r}")
             ids = ids[~missing]
     _require_samples(ids, log)
     measured = tuple(

@@ -11,6 +11,7 @@ from . import columns
 from .data import Study
 from .log import Log
 from .names import change_label, column_id
+from .pairs import ordered_changes
 from .predictors import offers_time
 from .tables import MAIN_TABLE
 
@@ -131,10 +132,9 @@ class Encoder:
         after: np.ndarray,
         least_rows: int = 1,
     ) -> Block:
-        codes = np.where((before < 0) | (after < 0), -1, before * len(levels) + after)
-        offered, counts = np.unique(codes[codes >= 0], return_counts=True)
-        offered = offered[counts >= least_rows]
-        steps = [(levels[c // len(levels)], levels[c % len(levels)]) for c in offered]
+        steps, codes = ordered_changes(levels, before, after)
+        offered = np.flatnonzero(np.bincount(codes[codes >= 0]) >= least_rows)
+        steps = [steps[code] for code in offered]
         described = _describe(kind, METADATA, [name] * len(steps))
         described["reference_level"] = [start for start, _ in steps]
         described["level"] = [end for _, end in steps]

@@ -59,7 +59,10 @@ def _explains(
             if n_runs == len(np.unique(y)) and len(x) >= 2 * _LEAST_CASES:
                 return True
         x = _bins(x)
-    targets = np.eye(len(outcome.classes))[y] if outcome.classes else y[:, None]
+    targets = y[:, None]
+    if outcome.classes:
+        common = np.flatnonzero(np.bincount(y) >= _LEAST_CASES / 2)
+        targets = (targets == common).astype(float)
     return _adjusted_r2(x, targets) > _GIVEN_AWAY
 
 
@@ -71,10 +74,10 @@ def _bins(values: np.ndarray) -> np.ndarray:
 
 
 def _adjusted_r2(groups: np.ndarray, targets: np.ndarray) -> float:
-    """How much of the targets' variance the group means explain, beyond chance."""
+    """The most of any target's variance that group means explain, beyond chance."""
     n_rows, n_groups = len(groups), len(np.unique(groups))
     if n_groups > n_rows / 2:
         return 0.0
     means = pd.DataFrame(targets).groupby(groups).transform("mean").to_numpy()
-    within = ((targets - means) ** 2).sum() / (n_rows - n_groups)
-    return float(1 - within / targets.var(axis=0, ddof=1).sum())
+    within = ((targets - means) ** 2).sum(axis=0) / (n_rows - n_groups)
+    return float((1 - within / targets.var(axis=0, ddof=1)).max(initial=0))

@@ -31,6 +31,9 @@ class Log:
         columns = ["model", "kind", "name", "action", "reason"]
         return pd.DataFrame(self._rows, columns=columns)
 
+    def as_tsv(self) -> str:
+        return self.frame().drop(columns="model").to_csv(sep="\t", index=False)
+
     def losses(self, *kinds: str) -> str:
         """A sentence that counts what was left out, to end an error message with."""
         reasons = Counter(

@@ -7,6 +7,7 @@ from . import columns, limits
 from .data import Outcome
 from .log import Log, examples
 from .names import change_label
+from .pairs import ordered_changes
 
 _FEW_SUBJECTS = 10
 _FEW_CLASS_SUBJECTS = 5
@@ -107,11 +108,8 @@ def change_of_outcome(
         values = after
     elif len(classes) > 2:
         log.reinterpreted("column", [name], "each ordered change is a class")
-        changes, values = np.unique(before * len(classes) + after, return_inverse=True)
-        classes = tuple(
-            change_label(classes[start], classes[end])
-            for start, end in zip(*np.divmod(changes, len(classes)))
-        )
+        steps, values = ordered_changes(list(classes), before, after)
+        classes = tuple(change_label(*step) for step in steps)
     else:
         if classes:
             reason = f"{change_label(*classes)} is 1, the reverse -1, no change 0"

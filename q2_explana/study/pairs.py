@@ -86,3 +86,15 @@ def log_unpaired(
         unpaired[pairs.later] = unpaired[pairs.reference] = False
         reason = "its subject has no pair of the baseline state and this or a later one"
         log.left_out("sample", samples.index[unpaired], reason)
+
+
+def ordered_changes(
+    levels: list[str], before: np.ndarray, after: np.ndarray
+) -> tuple[list[tuple[str, str]], np.ndarray]:
+    """The changes of level that occur, and each pair's; -1 stands for missing."""
+    known = (before >= 0) & (after >= 0)
+    numbers = before[known].astype(np.int64) * len(levels) + after[known]
+    found, inverse = np.unique(numbers, return_inverse=True)
+    codes = np.full(len(before), -1)
+    codes[known] = inverse
+    return [(levels[a], levels[b]) for a, b in zip(*divmod(found, len(levels)))], codes

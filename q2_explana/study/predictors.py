@@ -73,13 +73,8 @@ def read_predictors(aligned: Aligned, settings: StudySettings) -> pd.DataFrame:
         offered.difference_update(names)
     kept = {}
     for name in sorted(offered):
-        try:
-            column = aligned.column(name)
-        except ValueError as error:
-            if name in named:
-                raise
-            log.left_out("column", [name], str(error))
-            log.warn(f"{name!r} was left out. {error}")
+        read = aligned.column if name in named else aligned.column_if_readable
+        if (column := read(name)) is None:
             continue
         flaw = why_unusable(column, aligned.subjects)
         if not flaw and name not in named and _is_numeric_id(column, aligned):

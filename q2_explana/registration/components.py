@@ -1,0 +1,60 @@
+"""Registers ``principal-components``."""
+
+from q2_types.metadata import ImmutableMetadata
+from q2_types.ordination import PCoAResults
+from qiime2.plugin import Float, List, Plugin, Range, Str
+from qiime2.sdk.usage import Usage
+
+from ..actions.components import principal_components
+from . import study_options
+from .citations import EXPLANA
+from .selection_examples import simulated_metadata
+
+
+def example(use: Usage) -> None:
+    scores, ordination = use.action(
+        use.UsageAction("explana", "principal_components"),
+        use.UsageInputs(
+            metadata=use.init_metadata("metadata", simulated_metadata),
+            columns=["bmi", "outcome"],
+            name="health",
+        ),
+        use.UsageOutputNames(scores="scores", ordination="ordination"),
+    )
+    scores.assert_output_type("ImmutableMetadata")
+    ordination.assert_output_type("PCoAResults")
+
+
+def register(plugin: Plugin) -> None:
+    plugin.methods.register_function(
+        function=principal_components,
+        inputs={},
+        parameters=study_options.parameters("metadata", "where")
+        | {
+            "columns": List[Str],
+            "name": Str,
+            "variance": Float % Range(0, 1, inclusive_start=False, inclusive_end=True),
+        },
+        parameter_descriptions=study_options.parameter_descriptions("metadata", "where")
+        | {
+            "columns": "Two or more numeric columns that measure related things.",
+            "name": "What to call the new columns: 'symptoms' gives symptoms_PC1.",
+            "variance": "Keep the fewest components that explain this share.",
+        },
+        outputs=[("scores", ImmutableMetadata), ("ordination", PCoAResults)],
+        output_descriptions={
+            "scores": (
+                "Each sample's components, to pass as further metadata. They are blank "
+                "for a sample that lacks one of the columns."
+            ),
+            "ordination": "The same scores, with each column's loadings.",
+        },
+        name="Summarise related metadata columns in a few scores",
+        description=(
+            "Standardises the columns, such as the items of a symptom survey, and "
+            "replaces them by their leading principal components. For microbial "
+            "communities, use PCoA from the diversity plugin instead."
+        ),
+        citations=[EXPLANA],
+        examples={"one_score_for_two_columns": example},
+    )

@@ -1,0 +1,188 @@
+"""The changes between a subject's visits, as tables to be used elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..settings import StudySettings
+from . import cells, columns, limits
+from .align import Aligned
+from .distances import align_distances
+from .names import biom_id, change_cell
+from .pairs import (
+    REFERENCES,
+    Pairs,
+    count_all_pairs,
+    log_unpaired,
+    ordered_changes,
+    pair_ids,
+    pair_visits,
+)
+from .predictors import check_levels, why_unusable
+from .tables import RawTable
+from .transforms import by_visit, transform_values
+
+
+@dataclass(frozen=True)
+class Deltas:
+    """Later minus reference, for the pairs of each kind of reference."""
+
+    pairs: pd.DataFrame  # every pair, by its ID
+    _visits: sparse.csr_array
+    _feature_ids: pd.Index
+    _positions: Pairs
+    _absolute: bool
+
+    def table(self, kind: str) -> RawTable:
+        """Built when asked for, so that only one of the three is in memory."""
+        held = (self.pairs[f"in_{kind}"] == "yes").to_numpy()
+        reference, later = (positions[held] for positions in self._positions)
+        changes = self._visits[later] - self._visits[reference]
+        if self._absolute:
+            np.abs(changes.data, out=changes.data)
+        return RawTable(changes, self.pairs.index[held], self._feature_ids)
+
+
+def compute_deltas(
+    aligned: Aligned, settings: StudySettings, distances: Mapping[str, pd.DataFrame]
+) -> Deltas:
+    """The changes of the study's one table. No feature is filtered out."""
+    (table,) = aligned.tables
+    pairs = {kind: _pairs(aligned, kind) for kind in reversed(REFERENCES)}
+    values = by_visit(table, aligned.visits).values
+    partners = np.bincount(aligned.subjects)[aligned.subjects] - 1
+    limits.check_limit(
+        int(np.diff(values.indptr) @ partners),
+        limits.MAX_CHANGES,
+        "values to subtract for the pairwise table",
+        "Filter rare features out first, or take fewer samples with --p-where.",
+    )
+    log_unpaired(
+        aligned.samples, aligned.subjects, pairs["first"], "first", aligned.log
+    )
+    described = _describe_pairs(aligned, pairs)
+    reference, later = pairs["pairwise"]
+    changes = {
+        f"distance_{name}": matrix[reference, later]
+        for name, matrix in align_distances(distances, aligned).items()
+    }
+    for name, column in _other_columns(aligned, settings).items():
+        numbers = columns.as_numbers(column)
+        if not columns.is_categorical(column):
+            change = numbers[later] - numbers[reference]
+            changes[f"delta_{name}"] = (
+                abs(change) if settings.absolute_values else change
+            )
+        if columns.is_fixed_per_subject(numbers, aligned.subjects):
+            value = column.groupby(aligned.subjects).transform("first")
+            changes[f"subject_{name}"] = np.asarray(value)[later]
+    return Deltas(
+        described.join(pd.DataFrame(changes, described.index)),
+        transform_values(values, table.transform)[0],
+        table.feature_ids,
+        pairs["pairwise"],
+        settings.absolute_values,
+    )
+
+
+def _pairs(aligned: Aligned, kind: str) -> Pairs:
+    if kind == "pairwise":
+        limits.check_limit(
+            int(count_all_pairs(aligned.subjects).sum()),
+            limits.MAX_PAIRS,
+            "pairs of visits",
+            "Check the subject column, or take fewer samples with --p-where.",
+        )
+    times = aligned.samples["time"].to_numpy()
+    pairs = pair_visits(aligned.subjects, times, kind, aligned.baseline)
+    if not len(pairs.later):
+        fixed = kind == "first" and aligned.baseline is not None
+        visits = "the baseline state and a later one" if fixed else "two states"
+        raise ValueError(
+            f"No subject has samples at {visits}, so there are no changes."
+            + aligned.log.losses("sample")
+        )
+    return pairs
+
+
+def _describe_pairs(aligned: Aligned, pairs: Mapping[str, Pairs]) -> pd.DataFrame:
+    samples, (reference, later) = aligned.samples, pairs["pairwise"]
+    times, states = samples["time"].to_numpy(), samples["state"].to_numpy()
+    if (samples["state"].map(cells.to_number) == times).all():
+        states = times
+    described = {
+        "individual_id": samples["individual_id"].to_numpy()[later],
+        "reference_state": states[reference],
+        "state": states[later],
+        "elapsed_time": times[later] - times[reference],
+        "reference_sample_id": samples.index[reference],
+        "later_sample_id": samples.index[later],
+    }
+    for kind in REFERENCES:
+        reference_of = np.full(len(samples), -1)
+        reference_of[pairs[kind].later] = pairs[kind].reference
+        held = (reference_of[later] == reference) | (kind == "pairwise")
+        described[f"in_{kind}"] = np.where(held, "yes", "no").astype(object)
+    return pd.DataFrame(described, pair_ids(samples, pairs["pairwise"]))
+
+
+def _other_columns(aligned: Aligned, settings: StudySettings) -> dict[str, pd.Series]:
+    """The columns beside subject and state that can be read and hold something."""
+    roles = {settings.individual_id_column, settings.state_column}
+    names = sorted(set(aligned.metadata.columns) - roles)
+    read = {name: aligned.column_if_readable(name) for name in names}
+    return {n: c for n, c in read.items() if c is not None and c.notna().any()}
+
+
+def compute_categorical_changes(
+    aligned: Aligned, settings: StudySettings, names: Sequence[str], kind: str
+) -> tuple[pd.DataFrame, RawTable]:
+    """Each pair's ordered changes as text, and as one indicator per change.
+
+    Without ``names``, every usable categorical column is taken.
+    """
+    columns.require_columns(aligned.metadata, names, "--p-columns")
+    pairs = _pairs(aligned, kind)
+    log_unpaired(aligned.samples, aligned.subjects, pairs, kind, aligned.log)
+    chosen = {name: aligned.column(name, as_levels=True) for name in sorted(set(names))}
+    chosen = chosen or _usable_categories(aligned, settings)
+    ids = pair_ids(aligned.samples, pairs)
+    changes, features, indicators = {}, [], []
+    for name, column in chosen.items():
+        check_levels(column)
+        steps, codes = ordered_changes(
+            list(column.cat.categories),
+            *(column.cat.codes.to_numpy()[p] for p in pairs),
+        )
+        known = np.flatnonzero(codes >= 0)
+        aligned.log.left_out("pair", ids[codes < 0], f"no value for {name!r}")
+        labels = np.array([*(change_cell(*step) for step in steps), np.nan], object)
+        changes[name] = labels[codes]
+        features += [biom_id(name, *step) for step in steps]
+        ones = (np.ones(len(known)), (known, codes[known]))
+        indicators.append(sparse.csr_array(ones, shape=(len(ids), len(steps))))
+    if not features:
+        raise ValueError(
+            "No pair of visits has a category at both. Name columns of categories with "
+            f"--p-columns.{aligned.log.losses('column', 'pair')}"
+        )
+    return pd.DataFrame(changes, ids), RawTable(
+        sparse.hstack(indicators), ids, features
+    )
+
+
+def _usable_categories(
+    aligned: Aligned, settings: StudySettings
+) -> dict[str, pd.Series]:
+    usable, log = {}, aligned.log
+    for name, column in _other_columns(aligned, settings).items():
+        if not columns.is_categorical(column):
+            log.left_out("column", [name], "holds numbers")
+        elif flaw := why_unusable(column, aligned.subjects):
+            log.left_out("column", [name], flaw)
+        else:
+            usable[name] = column
+    return usable
