@@ -53,6 +53,16 @@ def score_predictions(
     return Score(name, metric(np.ones(len(codes))), float(low), float(high))
 
 
+def r_squared(
+    observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray
+) -> float:
+    """Weighted R² over the rows that have a prediction."""
+    known = np.isfinite(predicted)
+    if not known.any():
+        return np.nan
+    return _r2(observed[known], predicted[known])(weights[known])
+
+
 def _r2(observed: np.ndarray, predicted: np.ndarray) -> Metric:
     errors = (observed - predicted) ** 2
     centred = observed - observed.mean()

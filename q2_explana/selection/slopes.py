@@ -73,11 +73,13 @@ def _fit(
         # Taking away this share of its subject's mean makes the rows independent.
         share = (1 - 1 / np.sqrt(1 + ratio * sizes))[:, None]
         chosen = ratios == ratio
-        whitened = [
+        white_x, white_y, white_fixed = (
             part - (share * (average @ part))[subjects]
             for part in (x[:, chosen], y[:, None], fixed)
-        ]
-        slopes[usable[chosen]] = _least_squares(*whitened, average, sizes)
+        )
+        slopes[usable[chosen]] = _least_squares(
+            white_x, white_y, white_fixed, average, sizes
+        )
     return slopes
 
 

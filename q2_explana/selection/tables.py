@@ -49,6 +49,7 @@ MODELS: Schema = {
     "score": NUMBER,
     "score_low": NUMBER,
     "score_high": NUMBER,
+    "score_adjusters": NUMBER,
     "n_accepted": COUNT,
     "n_tentative": COUNT,
     "r2_all": NUMBER,
@@ -85,8 +86,12 @@ def conform(data: Any, schema: Schema) -> pd.DataFrame:
     table = pd.DataFrame(data).reindex(columns=list(schema)).astype(dict(schema))
     for name, kind in schema.items():
         if kind == TEXT:
-            table[name] = np.where(table[name].isna(), "", table[name])
+            table[name] = as_text(table[name])
     return table.reset_index(drop=True)
+
+
+def as_text(column: pd.Series) -> np.ndarray:
+    return np.where(column.isna(), "", column.astype(object))
 
 
 def write_table(table: pd.DataFrame, path: Path, digits: int = 12) -> None:

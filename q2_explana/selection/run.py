@@ -1,0 +1,149 @@
+"""Run one model of a study: score it, select its features and explain them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ..progress import Progress, part, silent
+from ..settings import Settings
+from ..study.data import DesignUnavailable, Study
+from ..study.design import build_design
+from . import boruta_shap, fits, tables
+from .decisions import Decisions
+from .effects import measure_effects, no_effects
+from .features import describe_features
+from .fits import Fit
+from .holdout import predict_unseen
+from .options import check_options
+from .plots import explain, plotted_rows
+from .record import record_study
+from .result import Selection
+from .task import Task, make_task
+from .verdict import verdict
+
+MAX_SHADOWS = 2000
+
+# Roughly how the time divides among scoring, the first fit, selecting, explaining the
+# first fit, the final fit and explaining that.
+_SHARES = {
+    "calibrated": (4, 6, 6, 2, 1, 1),
+    "boruta-shap": (1, 1, 60, 1, 1, 1),
+    "reference": (0, 10, 80, 1, 4, 1),
+}
+
+
+def select_model(
+    study: Study, model: str, settings: Settings, progress: Progress = silent
+) -> Selection:
+    """The selection for one model. If it cannot be run, its status says why."""
+    check_options(settings.method)
+    if study.outcome is None:
+        raise ValueError("Selecting features needs an outcome column.")
+    record = record_study(study, study.outcome, settings)
+    try:
+        design = build_design(study, model, settings.study)
+        task = make_task(study, design, settings.method)
+        selection = _run(study, task, record, progress)
+    except DesignUnavailable as reason:
+        status = [{"model": model, "status": str(reason)}]
+        selection = replace(record, models=tables.conform(status, tables.MODELS))
+    progress(1.0)
+    return selection
+
+
+def _run(study: Study, task: Task, record: Selection, progress: Progress) -> Selection:
+    design = task.design
+    stage = _stages(progress, _SHARES[task.settings.method])
+    holdout = predict_unseen(task, stage())
+
+    every = np.arange(task.data.n_columns)
+    full = _fit(task, every, stage())
+    decisions = _decide(study, task, _mean(full, "r2"), stage())
+
+    # Rejected predictors keep their effects from the first forest.
+    plotted = plotted_rows(task)
+    effects = no_effects(task, plotted)
+    measure_effects(task, full, every, plotted, effects, stage())
+    decided = decisions.features["decision"].to_numpy()
+    kept = every[decided != "rejected"]
+    final = []
+    if len(kept):
+        final = _fit(task, kept, stage())
+        measure_effects(task, final, kept, plotted, effects, stage())
+    features = describe_features(task, decisions, effects, plotted)
+
+    summary = {
+        "model": design.model,
+        "status": "ok",
+        "n_rows": len(design.subjects),
+        "n_subjects": len(np.unique(design.subjects)),
+        "n_features": len(every),
+        **dict(zip(("metric", "score", "score_low", "score_high"), holdout.score)),
+        "score_adjusters": holdout.adjusters_score,
+        "n_accepted": (decided == "accepted").sum(),
+        "n_tentative": (decided == "tentative").sum(),
+        "r2_all": _mean(full, "r2"),
+        "r2_selected": _mean(final, "r2"),
+        "subject_variance": _mean(final or full, "subject_variance"),
+        "residual_variance": _mean(final or full, "residual_variance"),
+        "threshold": decisions.threshold,
+        "verdict": verdict(decisions, holdout, task.settings),
+        "caveat": decisions.caveat,
+    }
+    explanation = explain(study, task, features, effects, holdout.predictions, plotted)
+    about = {"classes": list(design.outcome.classes), "mixed": task.mixed}
+    log = [record.log, tables.conform(design.log, tables.LOG)]
+    return replace(
+        record,
+        features=features.reset_index(drop=True),
+        models=tables.conform([summary], tables.MODELS),
+        log=pd.concat(log, ignore_index=True),
+        shadows=_thinned(decisions.shadows, design.model),
+        explanations={design.model: explanation},
+        info={**record.info, "models": {design.model: about}},
+    )
+
+
+def _fit(task: Task, columns: np.ndarray, progress: Progress) -> list[Fit]:
+    """The paper's model for each of the task's targets."""
+    fit_forest = fits.fit_forest
+    if task.settings.method == "reference":
+        from . import reference
+
+        fit_forest = reference.fit_forest
+    stage = _stages(progress, (1,) * len(task.targets))
+    return [fit_forest(task, target, columns, stage()) for target in task.targets]
+
+
+def _decide(study: Study, task: Task, r2: float, progress: Progress) -> Decisions:
+    if task.settings.method == "calibrated":
+        from .calibrated import select
+
+        return select(study, task.design, task.settings, progress)
+    if not r2 >= boruta_shap.MIN_R2:
+        return boruta_shap.stopped(task, r2)
+    if task.settings.method == "reference":
+        from . import reference
+
+        return reference.select(task, progress)
+    return boruta_shap.select(task, progress)
+
+
+def _stages(progress: Progress, shares: tuple[int, ...]) -> Callable[[], Progress]:
+    """A function that gives the progress of the next stage each time it is called."""
+    ends = np.cumsum([0, *shares]) / sum(shares)
+    return (part(progress, *span) for span in pairwise(ends)).__next__
+
+
+def _mean(fitted: list[Fit], figure: str) -> float:
+    return float(np.mean([getattr(fit, figure) for fit in fitted] or np.nan))
+
+
+def _thinned(shadows: np.ndarray, model: str) -> pd.DataFrame:
+    ordered = np.sort(shadows[np.isfinite(shadows)])
+    positions = np.linspace(0, len(ordered) - 1, min(len(ordered), MAX_SHADOWS))
+    evidence = ordered[positions.round().astype(int)]
+    return tables.conform({"model": model, "evidence": evidence}, tables.SHADOWS)

@@ -1,0 +1,99 @@
+"""What the forests of one model learn, and from what."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from ..forest import BinnedData, ForestSettings, bin_columns
+from ..settings import MethodSettings
+from ..study.data import Design, DesignUnavailable, Study
+from .adjusters import adjuster_columns
+
+
+class Stage(IntEnum):
+    """Each use of chance has its own stream."""
+
+    SCORE = 0
+    FIT = 1
+    TRIALS = 2
+    PLOTS = 3
+
+
+@dataclass(frozen=True)
+class Task:
+    """A design as regression: on a number, or on the indicator of each class.
+
+    Two classes need only the second's indicator. ``targets`` are the ``responses`` less
+    what the adjusters explain, so no predictor gets credit for standing in for one.
+    """
+
+    design: Design
+    settings: MethodSettings
+    data: BinnedData
+    adjusters: np.ndarray  # rows by columns
+    labels: tuple[str, ...]  # each response's class; empty text for a number
+    responses: np.ndarray  # responses by rows
+    targets: np.ndarray
+    weights: np.ndarray  # give every class the same total
+
+    @property
+    def repeated(self) -> bool:
+        return bool((np.diff(self.design.subjects) == 0).any())
+
+    @property
+    def mixed(self) -> bool:
+        """Whether to fit an intercept per subject. It would swallow a fixed outcome."""
+        same_subject = np.diff(self.design.subjects) == 0
+        return bool(np.diff(self.design.outcome.values)[same_subject].any())
+
+    def seed(self, stage: Stage) -> int:
+        streams = np.random.SeedSequence([self.settings.random_state, stage])
+        return int(streams.generate_state(1)[0])
+
+    def forest_settings(self, seed: int) -> ForestSettings:
+        return ForestSettings(
+            n_trees=self.settings.n_estimators,
+            max_features=self.settings.max_features,
+            max_depth=self.settings.max_depth,
+            seed=seed,
+            n_threads=self.settings.n_threads,
+        )
+
+
+def make_task(study: Study, design: Design, settings: MethodSettings) -> Task:
+    outcome = design.outcome
+    if outcome.classes:
+        codes = outcome.values.astype(int)
+        present = np.unique(codes)
+        modelled = present[1:] if len(present) == 2 else present
+        labels = tuple(outcome.classes[code] for code in modelled)
+        responses = (codes == modelled[:, None]).astype(float)
+        weights = len(codes) / (len(present) * np.bincount(codes)[codes])
+    else:
+        # The change in a label of two classes counts moves towards the second.
+        classes = study.outcome.classes if study.outcome else ()
+        labels = classes[-1:] or ("",)
+        responses = outcome.values[None].astype(float)
+        weights = np.ones(len(outcome.values))
+    adjusters = adjuster_columns(study, design)
+    targets = _beyond(adjusters, responses, weights)
+    data = bin_columns(design.values, settings.n_threads)
+    return Task(design, settings, data, adjusters, labels, responses, targets, weights)
+
+
+def _beyond(
+    adjusters: np.ndarray, responses: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    if not adjusters.shape[1]:
+        return responses
+    terms = np.column_stack([np.ones(len(weights)), adjusters])
+    root = np.sqrt(weights)[:, None]
+    coefficients = np.linalg.lstsq(terms * root, responses.T * root, rcond=1e-9)[0]
+    left = responses - (terms @ coefficients).T
+    if left.var(axis=1).sum() < 1e-9 * responses.var(axis=1).sum():
+        raise DesignUnavailable(
+            "the adjustment columns determine the outcome, so nothing is left to "
+            "explain; adjust for fewer columns"
+        )
+    return left
