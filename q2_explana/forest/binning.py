@@ -22,6 +22,10 @@ class BinnedData:
         np.ndarray
     )  # float32, columns by edges: a code counts the edges below a value
 
+    def __post_init__(self) -> None:
+        if self.codes.dtype != np.uint8 or not self.codes.flags.c_contiguous:
+            raise ValueError("Codes must be a C-contiguous matrix of uint8.")
+
     @property
     def n_rows(self) -> int:
         return self.codes.shape[1]

@@ -70,8 +70,8 @@ def grow_classifier(
     """Grow forests for ``labels``, which are class codes from 0.
 
     ``balanced`` gives every class the same total weight. Where each group has one
-    class, trees draw groups within classes: otherwise a group's absence from a bag would
-    tilt that bag against its class, and out-of-bag scores would fall below chance.
+    class, trees draw groups within classes: otherwise a group's absence would tilt a
+    bag against its class, and out-of-bag scores would fall below chance.
     """
     labels = np.asarray(labels)
     codes = labels.astype(np.int64)

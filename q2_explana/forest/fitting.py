@@ -9,9 +9,9 @@ import numpy as np
 from q2_explana.progress import Progress, silent
 
 from .binning import BinnedData
-from .growing import MAX_COLUMNS, Limits, Sample, deal_cells, grow_trees, make_workspace
+from .dealing import deal
+from .growing import MAX_COLUMNS, Limits, Sample, grow_trees, make_workspace
 from .model import Forest
-from .simd import LANES
 from .threads import run_tasks, spans, step_of
 from .trees import NODE
 
@@ -21,7 +21,7 @@ _PRIVATE_CELLS = 1 << 23
 
 @dataclass(frozen=True)
 class ForestSettings:
-    """``max_features`` is the share of columns a node tries, or a rule for their number.
+    """``max_features`` is the share of columns a node tries, or a rule for how many.
 
     A ``max_depth`` of None is unlimited. ``n_threads`` never changes the result.
     """
@@ -98,14 +98,16 @@ def grow_forest(
     most_nodes = min(2 * data.n_rows, 2 << min(limits.max_depth, 32))
 
     # A round of trees shares one order of the columns, and so one copy of the data.
-    rounds = spans(settings.n_trees, max(8, 2 * data.n_columns // limits.width))
+    # It is just long enough for the copying to cost little beside the growing.
+    shared = data.n_rows * max(data.n_columns, 100) > _PRIVATE_CELLS
+    round_size = max(16 if shared else 6, data.n_columns // limits.width)
+    rounds = spans(settings.n_trees, round_size)
     round_seeds = order_seeds.generate_state(len(rounds), np.uint64)
-    shared = data.codes.size > _PRIVATE_CELLS
     inner_threads = settings.n_threads if shared else 1
 
     def grow_round(index: int) -> list[np.ndarray]:
         order = np.random.default_rng(round_seeds[index]).permutation(data.n_columns)
-        cells = _deal(data, order, limits.width, inner_threads)
+        cells = deal(data, order, limits.width, inner_threads)
 
         def grow(trees: slice) -> np.ndarray:
             nodes = np.empty((trees.stop - trees.start) * most_nodes, dtype=NODE)
@@ -128,20 +130,6 @@ def grow_forest(
     nodes = np.concatenate([part for parts in grown for part in parts]).view(NODE)
     roots = np.concatenate([[0], sizes.cumsum()])
     return Forest(data, nodes, roots, sample.groups, in_bag, settings.n_threads)
-
-
-def _deal(
-    data: BinnedData, order: np.ndarray, width: int, n_threads: int
-) -> np.ndarray:
-    """Rows with their columns in ``order``, wrapped round so that any window fits."""
-    wrapped = np.resize(order, len(order) + width + LANES).astype(np.uint64)
-    cells = np.empty((data.n_rows, len(wrapped)), dtype=np.uint8)
-    run_tasks(
-        lambda rows: deal_cells(data.codes, wrapped, rows.start, cells[rows]),
-        spans(data.n_rows, 512),
-        n_threads,
-    )
-    return cells.reshape(-1)
 
 
 def _make_sample(
@@ -176,7 +164,7 @@ def _make_sample(
 def _number_groups(
     n_rows: int, groups: np.ndarray | None, strata: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Number the groups stratum by stratum. Return each row's, and the strata's bounds."""
+    """Each row's group, numbered stratum by stratum, and the strata's bounds."""
     codes = np.arange(n_rows)
     if groups is not None:
         codes = np.unique(groups, return_inverse=True)[1]

@@ -1,5 +1,6 @@
 """The kernel that grows trees."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from .binning import MISSING, N_BINS
 from .compiling import kernel, subroutine
 from .splitting import (
-    CELL_SHIFT,
     NO_SPLIT,
     ROWS_AHEAD,
     SPLIT_BITS,
@@ -18,6 +18,7 @@ from .splitting import (
 )
 from .streams import draw_below
 
+_DISTINCT_SHARE = 1 - math.exp(-1)
 _POSITION_BITS = 26
 MAX_COLUMNS = 1 << _POSITION_BITS
 
@@ -69,14 +70,24 @@ def make_workspace(sample: Sample, limits: Limits) -> Workspace:
 
 @subroutine
 def _draw_bag(sample: Sample, stream: np.ndarray, work: Workspace) -> int:
-    """Bootstrap the groups, and return the number of rows in the bag."""
+    """Bootstrap the groups, and return the number of rows in the bag.
+
+    The number of distinct groups is fixed at the bootstrap's average. If it varied, the
+    bags that lack a group would hold fewer of its stratum, and so predict against it.
+    """
     for group in range(len(work.draws)):
         work.draws[group] = 0
     for stratum in range(len(sample.strata) - 1):
         first = sample.strata[stratum]
         size = sample.strata[stratum + 1] - first
-        for _ in range(size):
-            work.draws[first + draw_below(stream, size)] += 1
+        n_distinct = int(_DISTINCT_SHARE * size + 0.5)
+        n_drawn = 0
+        while n_drawn < size:
+            group = first + draw_below(stream, size)
+            # First new groups only, then only groups that are already in the bag.
+            counts = (work.draws[group] == 0) == (n_drawn < n_distinct)
+            work.draws[group] += counts
+            n_drawn += counts
     n_rows = 0
     for row in range(len(sample.groups)):
         work.weights[row] = work.draws[sample.groups[row]] * sample.weights[row]
@@ -150,10 +161,11 @@ def _partition(
     """Move the rows that go left to the front. Return their number, and right_bins."""
     threshold = key & MISSING
     rotated = key // N_BINS & 1
-    n_left = n_right = seen = 0
+    n_left = n_right = 0
+    seen = 0  # a bit for each bin that holds a row
     for i in range(len(rows)):
         row = rows[i]
-        code = np.int64(codes[row])
+        code: Any = np.int64(codes[row])
         seen |= 1 << code
         goes_left = (code + rotated) & MISSING <= threshold
         rows[np.uint64(n_left)] = spare[np.uint64(n_right)] = row
@@ -254,15 +266,3 @@ def grow_trees(
             size += 2
         sizes[index] = size
         root += size
-
-
-@kernel
-def deal_cells(
-    codes: np.ndarray, order: np.ndarray, first_row: int, cells: np.ndarray
-) -> None:
-    """Copy rows of ``codes`` with their columns in ``order``, repeated to fill a row."""
-    for first in range(0, cells.shape[1], 64):
-        for row in range(len(cells)):
-            for position in range(first, min(first + 64, cells.shape[1])):
-                code = codes[order[np.uint64(position)], np.uint64(first_row + row)]
-                cells[row, np.uint64(position)] = code << CELL_SHIFT

@@ -40,8 +40,8 @@ def grow_mixed_forest(
 ) -> MixedForest:
     """Alternate between a forest and a random intercept per subject.
 
-    Intercepts come from out-of-bag residuals, as a forest's fit to its own training rows
-    would hide them.
+    Intercepts come from out-of-bag residuals, as a forest's fit to its own training
+    rows would hide them.
 
     Parameters
     ----------

@@ -53,7 +53,7 @@ class Forest:
         return self._average(data, one_group, never, [self.n_trees])[0]
 
     def oob_predictions(self) -> np.ndarray:
-        """Each training row's mean over the trees that did not see its group, or NaN."""
+        """Each row's mean over the trees that did not see its group, or NaN."""
         return self.oob_predictions_by_size([self.n_trees])[0]
 
     def oob_predictions_by_size(self, sizes: Sequence[int]) -> np.ndarray:
@@ -110,7 +110,7 @@ class Forest:
         own = self.data.edges
         if data.edges is not own and not np.array_equal(data.edges, own):
             raise ValueError(
-                "These rows are not in the forest's bins. Use forest.data.encode(values)."
+                "These rows are not in the forest's bins: use forest.data.encode."
             )
         return data
 

@@ -4,7 +4,7 @@ For a feature on the path to a leaf, let z be the share of cover that follows th
 at its splits, and o be 1 if the row does and else 0. With f(t) = z + (o - z) t, the
 leaf gives that feature
 
-    value * integral over t in [0, 1] of (o - z) / f(t) * product of all the path's f(t).
+    value * integral over [0, 1] of (o - z) / f(t) * product of all the path's f(t).
 
 The integrand is a polynomial, so Gauss-Legendre quadrature is exact. A pass down the
 tree builds the products and a pass up sums them over the leaves. Where a feature

@@ -140,7 +140,7 @@ def store(typing_context, array, index, lanes):
 
 @intrinsic
 def load_halves(typing_context, array, first, second):
-    """The low and the high 32 bits of eight int64 at ``first`` and eight at ``second``."""
+    """The low and high halves of eight int64 at ``first`` and eight at ``second``."""
     half = Lanes(types.int32)
 
     def generate(context, builder, signature, values):
@@ -155,6 +155,41 @@ def load_halves(typing_context, array, first, second):
         return context.make_tuple(builder, signature.return_type, halves)
 
     return types.UniTuple(half, 2)(array, first, second), generate
+
+
+@intrinsic
+def store_transposed(typing_context, target, stride, source, offsets, shift):
+    """Copy a square of bytes, shifted left, from lines at ``offsets`` into columns."""
+
+    def generate(context, builder, signature, values):
+        target_data, source_data, offsets_data = (
+            context.make_array(signature.args[i])(context, builder, values[i]).data
+            for i in (0, 2, 3)
+        )
+        line_type = context.get_value_type(Lanes(types.uint8))
+        bits = _broadcast(context, builder, values[4], shift, Lanes(types.uint8))
+
+        def line_at(data, offset):
+            return builder.bitcast(builder.gep(data, [offset]), line_type.as_pointer())
+
+        lines = []
+        for i in range(LANES):
+            offset = builder.load(cgutils.gep(builder, offsets_data, i))
+            lines.append(builder.load(line_at(source_data, offset), align=1))
+        # Four perfect shuffles of the square's two halves transpose it.
+        half = LANES // 2
+        zipped = [i // 2 + i % 2 * LANES for i in range(2 * LANES)]
+        for _ in range(4):
+            lines = [
+                _shuffle(builder, upper, lower, order)
+                for upper, lower in zip(lines[:half], lines[half:])
+                for order in (zipped[:LANES], zipped[LANES:])
+            ]
+        for i, line in enumerate(lines):
+            address = line_at(target_data, builder.mul(values[1], values[1].type(i)))
+            builder.store(builder.shl(line, bits), address, align=1)
+
+    return types.void(target, stride, source, offsets, shift), generate
 
 
 @intrinsic

@@ -4,8 +4,8 @@ import numpy as np
 
 from .compiling import kernel
 
-# A tree is a run of nodes, root first, with every child after its parent. A leaf sends
-# all bins to itself, so that rows can take further steps without a test.
+# A tree is a run of nodes, level by level from the root. A leaf sends all bins to
+# itself, so that rows can take further steps without a test.
 NODE = np.dtype(
     [
         ("column", np.uint32),
@@ -39,11 +39,8 @@ def add_predictions(
             rows[n_rows] = row
             positions[row] = 0
             n_rows += not in_bag[index, groups[row]]
-        depth = 0
-        for position in range(len(tree)):
-            depth = max(depth, np.int64(tree[position].depth))
         # A level at a time: the rows' steps are independent, so they overlap.
-        for _ in range(depth):
+        for _ in range(tree[-1].depth):
             for i in range(n_rows):
                 node = tree[positions[i]]
                 code = codes[node.column, rows[i]]
