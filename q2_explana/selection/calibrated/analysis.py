@@ -1,0 +1,107 @@
+"""Gather the evidence on one design: its null models, predictors and searches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from q2_explana.progress import Progress
+from q2_explana.selection.calibrated import covariates
+from q2_explana.selection.calibrated.evidence import Evidence
+from q2_explana.selection.calibrated.interactions import Partners
+from q2_explana.selection.calibrated.layout import lay_out
+from q2_explana.selection.calibrated.null_model import NullModel, Problem, fit_null
+from q2_explana.selection.calibrated.offer import Offer, offer
+from q2_explana.selection.calibrated.predictors import measured
+from q2_explana.selection.calibrated.search import Search
+from q2_explana.selection.calibrated.shadows import Draws
+from q2_explana.settings import MethodSettings
+from q2_explana.study.data import Design, Outcome, Study
+
+N_SHADOWS = 2000
+MAX_SHADOW_SETS = 100
+N_PROBES = 128
+
+
+def gather(
+    study: Study, design: Design, settings: MethodSettings, progress: Progress
+) -> tuple[list[Evidence], np.ndarray]:
+    """The evidence per outcome (a class against the rest), and the partners' columns.
+
+    An outcome that the adjusters use up has no evidence.
+    """
+    n_columns = len(design.columns)
+    n_sets = min(-(-N_SHADOWS // n_columns), MAX_SHADOW_SETS)
+    draws = Draws.make(
+        design.subjects[-1] + 1, n_sets, settings.n_trials, settings.random_state
+    )
+    basis = covariates.adjuster_basis(study, design.outcome.fixed_per_subject)
+    adjusters = covariates.adjuster_rows(study, design, basis)
+    gaps = covariates.gap_rows(study, design)
+    lean = lay_out(study, design, keep_mean_change=False)
+    full = lay_out(study, design, True) if design.model == "pairwise" else lean
+    is_numeric, probes = not design.outcome.classes, _probes(design)
+    outcomes = []
+    for values in _outcome_columns(design.outcome):
+        problem = Problem(values, is_numeric, basis, probes, draws, lean, full)
+        if (sign := fit_null(problem, adjusters, efficient=False)) is not None:
+            outcomes.append(_Outcome(problem, adjusters, gaps, sign))
+    if not outcomes:
+        return [], np.empty(0, int)
+    offered = offer(study, design, [outcome.sign for outcome in outcomes])
+    partners = Partners(offered.groups)
+    gathered = []
+    for done, outcome in enumerate(outcomes):
+        progress((done + 0.2) / len(outcomes))
+        evidence = Evidence.empty(n_columns, n_sets, settings.n_trials)
+        search = Search(offered.groups, partners, evidence, settings.n_threads)
+        outcome.test_alone(search)
+        outcome.test_given_findings(search, offered)
+        gathered.append(evidence)
+    return gathered, partners.positions
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    problem: Problem
+    adjusters: np.ndarray
+    gaps: np.ndarray
+    sign: NullModel
+
+    def test_alone(self, search: Search) -> None:
+        plain = [group for group in search.groups if not group.grows_with_gap]
+        growing = [group for group in search.groups if group.grows_with_gap]
+        with_gaps = np.hstack([self.adjusters, self.gaps])
+        timed = fit_null(self.problem, with_gaps, False, self.sign) if growing else None
+        if timed is None:
+            # Where the outcome is the time itself, the gap is what is being explained.
+            plain, growing = search.groups, []
+        for groups, rows, sign in (
+            (plain, self.adjusters, self.sign),
+            (growing, with_gaps, timed),
+        ):
+            if groups and sign is not None:
+                search.test_alone(groups, "noisy sign", sign)
+                if (alone := fit_null(self.problem, rows, True, sign)) is not None:
+                    search.test_alone(groups, "alone", alone)
+
+    def test_given_findings(self, search: Search, offered: Offer) -> None:
+        rows = np.hstack([self.adjusters, self.gaps, offered.artefacts])
+
+        def given(findings: np.ndarray, last: NullModel) -> NullModel | None:
+            return fit_null(self.problem, np.hstack([rows, findings]), True, last)
+
+        if (null := given(rows[:, :0], self.sign)) is not None:
+            search.test_given_findings(null, given)
+
+
+def _outcome_columns(outcome: Outcome) -> list[np.ndarray]:
+    if not outcome.classes:
+        return [(outcome.values - outcome.values.mean()) / outcome.values.std()]
+    codes = np.arange(len(outcome.classes))[int(len(outcome.classes) == 2) :]
+    return [(outcome.values == code).astype(float) for code in codes]
+
+
+def _probes(design: Design) -> np.ndarray:
+    positions = np.arange(0, len(design.columns), -(-len(design.columns) // N_PROBES))
+    probes = measured(design, positions, design.values[:, positions], False, False)
+    return probes.trend(slice(None))

@@ -1,0 +1,87 @@
+"""What a predictor must tell more than: adjusters, and the by-products of sampling."""
+
+import numpy as np
+import pandas as pd
+from scipy.interpolate import CubicSpline
+
+from q2_explana.study.data import Design, Study
+
+UNITS_PER_KNOT = 8
+MAX_KNOTS = 8
+
+
+def smooth_basis(values: np.ndarray, n_knots: int) -> np.ndarray:
+    """A natural cubic spline, which is a column per value if the values are few."""
+    known = ~np.isnan(values)
+    knots = np.unique(values[known])
+    if len(knots) > n_knots:
+        # Knots among the distinct values cannot pile up on one that is common.
+        quantiles = np.linspace(0, 1, n_knots)
+        knots = (
+            np.quantile(knots, quantiles) + np.quantile(values[known], quantiles)
+        ) / 2
+    basis = np.zeros((len(values), max(len(knots), 1)))
+    if len(knots) > 1:
+        spline = CubicSpline(knots, np.eye(len(knots)), bc_type="natural")
+        basis[known] = spline(values[known])
+    return basis if known.all() else np.column_stack([basis, ~known])
+
+
+def adjuster_basis(study: Study, fixed_outcome: bool) -> np.ndarray:
+    """Samples by columns: a column per category, and a spline per number."""
+    bases = [np.empty((len(study.subjects), 0))]
+    for _, column in study.adjusters.items():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            codes = column.cat.codes.to_numpy()
+            bases.append((codes[:, None] == np.unique(codes)).astype(float))
+        else:
+            values = column.to_numpy(float)
+            by_subject = fixed_outcome or _steady(values[:, None], study.subjects)[0]
+            n_units = study.subjects[-1] + 1 if by_subject else len(values)
+            bases.append(smooth_basis(values, _knots_for(n_units, MAX_KNOTS)))
+    return np.hstack(bases)
+
+
+def adjuster_rows(study: Study, design: Design, basis: np.ndarray) -> np.ndarray:
+    """An intercept and the adjusters, as rows of the design."""
+    parts = [np.ones((len(design.later), 1)), basis[design.later]]
+    if design.reference is not None:
+        parts.append(basis[design.reference])
+        if not design.outcome.fixed_per_subject:
+            # Groups of subjects may drift apart at their own rates.
+            steady = basis[design.later][:, _steady(basis, study.subjects)]
+            parts.append(steady * elapsed(study, design)[:, None])
+    return np.hstack(parts)
+
+
+def elapsed(study: Study, design: Design) -> np.ndarray:
+    times = study.samples["time"].to_numpy(float)
+    return times[design.later] - times[design.reference]
+
+
+def gap_rows(study: Study, design: Design) -> np.ndarray:
+    """Everything changes more over a longer gap, whether or not it matters."""
+    if design.reference is None:
+        return np.empty((len(design.later), 0))
+    n_units = len(design.later)
+    if design.outcome.fixed_per_subject:
+        n_units = design.subjects[-1] + 1
+    gaps = elapsed(study, design)
+    # Equal gaps between fractional times differ by rounding.
+    gaps = np.round(gaps / np.abs(gaps).max(), 9)
+    return smooth_basis(gaps, _knots_for(n_units // 2, 4))
+
+
+def depth_rows(design: Design, log_depths: np.ndarray) -> np.ndarray:
+    """Shallow samples are noisier, which a curve or a size of change would pick up."""
+    ends = [design.later] + ([] if design.reference is None else [design.reference])
+    return np.column_stack([log_depths[end] - log_depths.mean() for end in ends])
+
+
+def _knots_for(n_units: int, most: int) -> int:
+    return int(np.clip(1 + n_units // UNITS_PER_KNOT, 2, most))
+
+
+def _steady(columns: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+    steps = np.diff(columns, axis=0)[np.diff(subjects) == 0]
+    return ~(np.abs(steps) > 0).any(axis=0)

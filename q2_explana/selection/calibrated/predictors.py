@@ -1,0 +1,112 @@
+"""A design's columns on the scale on which they are tested, and their shapes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from q2_explana.forest.threads import spans
+from q2_explana.study.data import Design
+
+# Standard scores beyond this would let one sample make a curve or an interaction.
+REACH = 2.5
+CHUNK_CELLS = 400_000
+
+
+@dataclass(frozen=True)
+class Predictors:
+    """Some columns of a design that are tested alike.
+
+    ``values`` has a row per sample if ``by_sample``, and else one per row of the design.
+    """
+
+    design: Design
+    positions: np.ndarray
+    values: np.ndarray
+    by_sample: bool
+    # Values on a log scale are tried unlogged too, and ranked ones as they were given.
+    logged: bool = False
+    given: np.ndarray | None = None
+    grows_with_gap: bool = False
+
+    def chunks(self) -> list[slice]:
+        n_rows = max(len(self.design.later), len(self.values))
+        return spans(len(self.positions), max(CHUNK_CELLS // n_rows, 32))
+
+    def to_rows(self, values: np.ndarray) -> np.ndarray:
+        """Rows of the design, centred, with missing values at the mean."""
+        if self.by_sample:
+            rows = values[self.design.later]
+            if self.design.reference is not None:
+                rows -= values[self.design.reference]
+            values = np.abs(rows) if self.design.absolute else rows
+        return _centred(values)
+
+    def trend(self, columns: slice | list[int]) -> np.ndarray:
+        return self.to_rows(self.values[:, columns])
+
+    def other_scale(self, columns: slice | list[int]) -> np.ndarray:
+        if self.logged:
+            values = self.values[:, columns]
+            return self.to_rows(np.exp(values - values.max(axis=0)))
+        given = self.values if self.given is None else self.given
+        return self.to_rows(_standardised(given[:, columns]))
+
+    def standard_scores(self, columns: slice | list[int] | np.ndarray) -> np.ndarray:
+        scores = _centred(_standardised(self.values[:, columns]))
+        return _centred(scores.clip(-REACH, REACH))
+
+    def curve(self, columns: slice | list[int]) -> np.ndarray:
+        scores = self.standard_scores(columns)
+        squares = _centred(scores**2)
+        slope = (squares * scores).sum(axis=0) / ((scores**2).sum(axis=0) + 1e-20)
+        curves = squares - slope * scores
+        # Two values make no curve, only rounding.
+        return self.to_rows(curves * (np.abs(curves).max(axis=0) > 1e-2))
+
+    def size_of_change(self, columns: slice | list[int]) -> np.ndarray:
+        return _centred(self.changes(columns))
+
+    def changes(self, columns: slice | list[int]) -> np.ndarray:
+        values = self.values[:, columns]
+        return np.abs(values[self.design.later] - values[self.design.reference])
+
+
+def measured(
+    design: Design,
+    positions: np.ndarray,
+    values: np.ndarray,
+    by_sample: bool,
+    grows_with_gap: bool,
+) -> Predictors:
+    """Numbers as given, or as normal scores of their ranks if they have a long tail."""
+    scores = np.empty(values.shape, np.float32)
+    for chunk in spans(values.shape[1], max(CHUNK_CELLS // len(values), 1)):
+        part = _standardised(values[:, chunk])
+        squares = part**2
+        skew, kurtosis = np.nanmean(squares * part, 0), np.nanmean(squares**2, 0)
+        tailed = (np.abs(skew) > 1.5) | (kurtosis > 7)
+        if tailed.any():
+            ranks = rankdata(part[:, tailed], axis=0, nan_policy="omit")
+            part[:, tailed] = ndtri((ranks - 0.5) / np.isfinite(ranks).sum(axis=0))
+        scores[:, chunk] = part
+    return Predictors(
+        design, positions, scores, by_sample, False, values, grows_with_gap
+    )
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    # In double precision, as values may be huge or differ only in their last digits.
+    centred = values - np.nanmean(values, axis=0, dtype=float)
+    spread = np.sqrt(np.nanmean(centred**2, axis=0))
+    return (centred / np.where(spread > 0, spread, 1)).astype(np.float32)
+
+
+def _centred(values: np.ndarray) -> np.ndarray:
+    means = values.mean(axis=0)
+    if not np.isnan(means).any():
+        return values - means
+    known = ~np.isnan(values)
+    means = np.nansum(values, axis=0) / np.maximum(known.sum(axis=0), 1)
+    return np.where(known, values - means, 0).astype(values.dtype)

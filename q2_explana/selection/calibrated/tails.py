@@ -1,0 +1,51 @@
+"""From score statistics to p-values, and from several p-values to one."""
+
+import numpy as np
+from scipy.special import ndtr
+
+SMALLEST_P = 1e-300
+
+
+def normal_equivalent(z: np.ndarray, freedom: int) -> np.ndarray:
+    """The normal deviate as rare as a score whose scale came from the same data.
+
+    Such a score is a correlation, so its tail is Student's (Wallace 1959).
+    """
+    unexplained = np.maximum(1 - z**2 / freedom, 1e-12)
+    left = freedom - 1
+    size = (8 * left + 1) / (8 * left + 3) * np.sqrt(-left * np.log(unexplained))
+    return np.copysign(size, z)
+
+
+def two_sided(z: np.ndarray, skew: np.ndarray, kurtosis: np.ndarray) -> np.ndarray:
+    """Saddlepoint p-values from four cumulants, never lighter in the tail than normal.
+
+    A rare taxon against a skewed outcome is a sum of few terms, and the normal tail
+    would overstate it by orders of magnitude.
+    """
+    size = np.maximum(np.abs(z), 1e-3)
+    skew = np.maximum(skew * np.sign(z), 0)
+    kurtosis = np.maximum(kurtosis, 0)
+    saddle = size.copy()
+    for _ in range(10):
+        slope = saddle + skew * saddle**2 / 2 + kurtosis * saddle**3 / 6
+        saddle -= (slope - size) / (1 + skew * saddle + kurtosis * saddle**2 / 2)
+    cumulant = saddle**2 / 2 + skew * saddle**3 / 6 + kurtosis * saddle**4 / 24
+    root = np.sqrt(2 * np.maximum(saddle * size - cumulant, 0))
+    return np.maximum(2 * ndtr(-root), SMALLEST_P)
+
+
+def surprise(p: np.ndarray) -> np.ndarray:
+    """A half-Cauchy deviate. Averages of these keep their tail however they correlate."""
+    return 1 / np.tan(np.pi / 2 * p)
+
+
+def combine(p: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """One p-value from those along the first axis (Liu and Xie 2020).
+
+    A NaN is a test that does not apply, and gives its weight to the others.
+    """
+    weights = np.where(np.isnan(p), 0, weights)
+    total = np.nansum(weights * surprise(p), axis=0)
+    combined = 2 / np.pi * np.arctan2(weights.sum(axis=0), total)
+    return np.where(weights.any(axis=0), np.maximum(combined, SMALLEST_P), np.nan)
