@@ -25,8 +25,13 @@ QIIME := "$(PREFIX)/bin/qiime"
 
 demo: plugin
 	@mkdir -p demo
-	$(QIIME) explana simulate-study \
+	$(QIIME) explana simulate-study --p-order-effect \
 	  --o-table demo/table.qza --o-metadata demo/metadata.qza --o-truth demo/truth.qza
+	$(QIIME) explana select-features \
+	  --i-table demo/table.qza --m-metadata-file demo/metadata.qza \
+	  --p-outcome-column outcome --p-individual-id-column subject --p-state-column time \
+	  --p-predictor-columns medicine sex bmi \
+	  --o-selection demo/selection.qza --o-report demo/report.qzv
 	@echo "The report is demo/report.qzv. Open it at https://view.qiime2.org, or with:"
 	@echo "  $(PREFIX)/bin/qiime tools view demo/report.qzv"
 

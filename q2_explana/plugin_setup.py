@@ -4,8 +4,11 @@ from qiime2.plugin import Plugin
 
 from q2_explana import __version__
 from q2_explana.registration import (
+    changes,
+    components,
     function_steps,
     function_types,
+    select_features,
     selection_type,
     simulate_study,
 )
@@ -26,8 +29,10 @@ plugin = Plugin(
     citations=[EXPLANA, SPARTA],
 )
 
-# One line per module of q2_explana.registration, such as: report.register(plugin)
 function_types.register(plugin)
 function_steps.register(plugin)
 selection_type.register(plugin)
+select_features.register(plugin)
 simulate_study.register(plugin)
+changes.register(plugin)
+components.register(plugin)
