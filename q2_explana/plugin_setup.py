@@ -8,6 +8,7 @@ from q2_explana.registration import (
     components,
     function_steps,
     function_types,
+    report,
     select_features,
     selection_type,
     simulate_study,
@@ -33,6 +34,7 @@ function_types.register(plugin)
 function_steps.register(plugin)
 selection_type.register(plugin)
 select_features.register(plugin)
+report.register(plugin)
 simulate_study.register(plugin)
 changes.register(plugin)
 components.register(plugin)

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import q2templates
+from numpy.typing import ArrayLike
 
 from q2_explana.report.vega import vega_script
 
@@ -62,20 +63,15 @@ def write_page(
     q2templates.render(str(SHELL / "index.html"), str(output), context=context)
 
 
-def rounded(values: np.ndarray, digits: int = 6) -> list:
-    """Nested lists of ``digits`` significant digits; None where not finite."""
-    values = np.asarray(values, dtype=float)
-    finite = np.isfinite(values)
-    size = np.abs(np.where(finite & (values != 0), values, 1.0))
-    decimals = np.clip(digits - 1 - np.floor(np.log10(size)), 0, 308)
-    scale = 10.0**decimals
-    return _listed(np.round(values * scale) / scale, missing=~finite)
-
-
-def _listed(values: np.ndarray, missing: np.ndarray) -> list:
-    objects = values.astype(object)
-    objects[missing] = None
-    return objects.tolist()
+def rounded(values: ArrayLike, digits: int = 6) -> np.ndarray:
+    """Objects for JSON: ``digits`` significant digits, and None where not finite."""
+    numbers = np.asarray(values, dtype=float)
+    finite = np.isfinite(numbers)
+    size = np.abs(np.where(finite & (numbers != 0), numbers, 1.0))
+    scale = 10.0 ** np.clip(digits - 1 - np.floor(np.log10(size)), 0, 308)
+    objects = (np.round(numbers * scale) / scale).astype(object)
+    objects[~finite] = None
+    return objects
 
 
 def _plain(value: object) -> object:
@@ -84,8 +80,10 @@ def _plain(value: object) -> object:
         return {"$columns": columns, "$rows": len(value)}
     if isinstance(value, pd.Series | pd.Index | np.ndarray):
         if value.dtype.kind == "f":
-            return rounded(np.asarray(value, dtype=float))
-        return _listed(np.asarray(value, dtype=object), np.asarray(pd.isna(value)))
+            return rounded(np.asarray(value, dtype=float)).tolist()
+        objects = np.array(value, dtype=object)
+        objects[pd.isna(objects)] = None
+        return objects.tolist()
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -22,6 +22,10 @@ REFERENCE_PACKAGES = {
 }
 
 
+def applies_to(option: str, method: str) -> bool:
+    return method in _USED_BY.get(option, METHODS)
+
+
 def check_options(settings: MethodSettings) -> None:
     """Refuse an option that the method would ignore, or a method that cannot run."""
     if settings.method not in METHODS:

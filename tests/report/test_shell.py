@@ -89,4 +89,4 @@ def test_figure_works_by_keyboard_and_downloads(open_report, folder):
 
 def test_rounding_keeps_significant_digits_and_whole_numbers():
     values = np.array([0.123456, -1234567.8, 0, np.nan, np.inf, 1.23456e-12])
-    assert rounded(values, 3) == [0.123, -1234568, 0, None, None, 1.23e-12]
+    assert list(rounded(values, 3)) == [0.123, -1234568, 0, None, None, 1.23e-12]

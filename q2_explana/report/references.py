@@ -1,0 +1,36 @@
+"""Citations as text, from the fields of their BibTeX entries."""
+
+from collections.abc import Mapping
+
+Entry = Mapping[str, str]
+
+
+def cite(entry: Entry) -> str:
+    """The form used within a sentence, such as ``Kursa and Rudnicki, 2010``."""
+    names = [author.split(",")[0] for author in _authors(entry)]
+    if len(names) > 2 or "others" in names:
+        return f"{names[0]} et al., {entry['year']}"
+    return f"{' and '.join(names)}, {entry['year']}"
+
+
+def reference(entry: Entry) -> str:
+    """The form used in a list of references."""
+    authors = ", ".join(_initialled(author) for author in _authors(entry))
+    source = entry["journal"]
+    if "volume" in entry:
+        source += f" {entry['volume']}"
+    if "pages" in entry:
+        source += f":{entry['pages'].replace('--', '–')}"
+    doi = f" doi:{entry['doi']}" if "doi" in entry else ""
+    return f"{authors} ({entry['year']}). {entry['title']}. {source}.{doi}"
+
+
+def _authors(entry: Entry) -> list[str]:
+    return entry["author"].split(" and ")
+
+
+def _initialled(author: str) -> str:
+    if author == "others":
+        return "et al."
+    family, _, given = author.partition(", ")
+    return f"{family} {''.join(name[0] for name in given.split())}".strip()

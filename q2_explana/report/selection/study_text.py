@@ -1,0 +1,118 @@
+"""The sentences of the methods section that describe the data and the models."""
+
+from collections.abc import Iterable, Iterator
+
+from q2_explana.selection.result import Selection
+
+_TRANSFORMS = {
+    "relative": "converted to relative abundances",
+    "clr": "centred log-ratio transformed",
+    "arcsine": "converted to the arcsine square root of relative abundances",
+    "none": "used as given",
+}
+_REPLICATES = {
+    "mean": "were averaged",
+    "random": "were reduced to one, drawn at random",
+    "drop": "were left out",
+}
+
+
+def listed(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def describe_study(selection: Selection) -> Iterator[str]:
+    yield from _samples(selection)
+    yield from _predictors(selection)
+    if selection.info["settings"]["study"]["state_column"]:
+        yield from _models(selection)
+
+
+def _samples(selection: Selection) -> Iterator[str]:
+    samples, log, outcome = selection.samples, selection.log, selection.info["outcome"]
+    study = selection.info["settings"]["study"]
+    n_subjects = samples["individual_id"].nunique()
+    used = f"{len(samples):,} samples"
+    if n_subjects < len(samples):
+        used += f" from {n_subjects:,} subjects"
+    if study["state_column"]:
+        used += f", ordered by {study['state_column']}"
+    if study["where"]:
+        used += f", among those that met the condition {study['where']}"
+    yield f"The analysis used {used}."
+    log = log[(log["kind"] == "sample") & (log["model"] == "")]
+    if log["reason"].str.contains("replicate").any():
+        handling = _REPLICATES[study["replicate_handling"]]
+        yield f"Samples of the same subject and time point {handling}."
+    if n_left_out := log["name"][log["action"] == "left out"].nunique():
+        others = "sample was" if n_left_out == 1 else "samples were"
+        yield f"In all, {n_left_out:,} other {others} left out."
+    if classes := outcome["classes"]:
+        yield f"The outcome had {len(classes)} classes ({listed(classes)})."
+
+
+def _predictors(selection: Selection) -> Iterator[str]:
+    study, tables = selection.info["settings"]["study"], selection.info["tables"]
+    features = selection.features
+    for table in tables:
+        name = f"table '{table['name']}'" if tables[1:] else "feature table"
+        least = study["min_prevalence"]
+        present = f"were present in at least {100 * least:g}% of samples and " * (
+            least > 0
+        )
+        yield (
+            f"The {name} was {_TRANSFORMS[table['transform']]}, and its "
+            f"{table['n_features']:,} features that {present}varied were kept."
+        )
+
+    def variables(*kinds: str) -> list[str]:
+        return sorted(set(features["variable"][features["kind"].isin(kinds)]))
+
+    if columns := variables("number", "level", "change", "time"):
+        yield f"Metadata offered as features were {listed(columns)}."
+    if variables("level", "change"):
+        least = study["min_category_frequency"]
+        rare = f", omitting those in under {100 * least:g}% of rows" * (least > 0)
+        yield f"Categories were coded as indicators{rare}."
+    if matrices := variables("distance"):
+        yield f"The distance between two visits ({listed(matrices)}) was offered too."
+
+
+def _models(selection: Selection) -> Iterator[str]:
+    study, outcome = selection.info["settings"]["study"], selection.info["outcome"]
+    baseline = study["baseline_state"]
+    first = f"baseline ({baseline})" if baseline else "each subject's first visit"
+    meanings = {
+        "original": "the values at each visit",
+        "first": f"changes from {first}",
+        "previous": "changes from the previous visit",
+        "pairwise": "changes between any two visits of a subject",
+    }
+    fitted = selection.models[selection.models["status"] == "ok"]
+    described = [
+        f"{model.title()} ({meanings[model]}; n = {n_rows:,})"
+        for model, n_rows in zip(fitted["model"], fitted["n_rows"])
+    ]
+    if not described:
+        yield "No model could be fitted."
+        return
+    opening = "The models were" if described[1:] else "The model was"
+    yield f"{opening} {listed(described)}."
+    if set(fitted["model"]) == {"original"}:
+        return
+    changes = "absolute differences" if study["absolute_values"] else "differences"
+    yield (
+        f"In a pair of visits, numeric features became {changes} (later minus earlier) "
+        "and categories that vary became ordered changes, "
+        + (
+            "while the outcome, being fixed for each subject, was kept as it was."
+            if outcome["fixed_per_subject"]
+            else "and the outcome became its change."
+        )
+    )
+    if study["include_reference_values"]:
+        yield "Each numeric feature's value at the earlier visit was offered as well."
+    pairs = selection.log[selection.log["kind"] == "pair"]
+    for reason in pairs["reason"][pairs["model"] == "pairwise"].unique():
+        yield f"Pairwise omitted some pairs because {reason}."

@@ -1,0 +1,102 @@
+// The data tab: what was used, and what was left out or reinterpreted.
+"use strict";
+
+const textColumn = (key, label, more) => ({ key, label, ...more });
+const countColumn = (key, label) => ({ key, label, numeric: true, format: format.count });
+const scopeColumn = textColumn("model", "Model", { format: (id) => (id ? MODELS[id].name : "All") });
+
+function designCard(samples) {
+  const { outcome, settings, tables } = study;
+  const visits = [...groupBy(samples, (sample) => sample.individual_id).values()].map((own) => own.length).sort((a, b) => a - b);
+  const outcomes = samples.map((sample) => sample.outcome);
+  const spread = outcome.classes.length
+    ? outcome.classes.map((name) => h("div", {}, `${name}: ${format.plural(outcomes.filter((value) => value === name).length, "sample")}`))
+    : `${interval(...extent(outcomes), format.number)}, mean ${format.number(mean(outcomes))}`;
+  return Report.card({ title: "The study as analysed" }, Report.facts([
+    ["Samples", format.count(samples.length)],
+    study.repeated && ["Subjects", format.count(study.n_subjects)],
+    study.repeated && [study.timed ? "Visits per subject" : "Samples per subject", `median ${quantile(visits, 0.5)}, from ${visits[0]} to ${visits.at(-1)}`],
+    [`Outcome: ${outcome.name}`, [spread, study.repeated && outcome.fixed_per_subject && h("div", {}, "fixed per subject")]],
+    ...tables.map((table) => [tables.length > 1 ? `Table: ${table.name}` : "Feature table", `${format.plural(table.n_features, "feature")}, ${TRANSFORMS[table.transform]}`]),
+    ["Adjusted for", settings.study.adjust_columns.join(", ")],
+    ["Samples chosen by", settings.study.where],
+  ]));
+}
+
+function modelsTable() {
+  const hidden = ["metric", "score", "score_low", "score_high", "score_adjusters", "r2_all", "r2_selected", "subject_variance", "residual_variance", "verdict", "caveat"];
+  return Report.table({
+    title: "What each model used",
+    name: "models",
+    columns: [
+      scopeColumn,
+      countColumn("n_rows", study.timed ? "Samples or pairs" : "Samples"),
+      countColumn("n_subjects", "Subjects"),
+      countColumn("n_features", "Features offered"),
+      countColumn("n_accepted", "Selected"),
+      textColumn("status", "Status", { format: (status) => (status === "ok" ? "Run" : `Not run. ${sentence(status)}`) }),
+      ...hidden.map((key) => ({ key, hidden: true })),
+    ],
+    rows: study.models,
+  });
+}
+
+function logTables(log) {
+  // Reasons that differ only in the details after a comma are counted together.
+  const gist = (reason) => reason.split(", ")[0];
+  const reasons = [...groupBy(log, ({ model, kind, action, reason }) => JSON.stringify([model, kind, action, gist(reason)])).values()]
+    .map((alike) => ({
+      ...alike[0],
+      reason: alike[0].reason + (alike.some(({ reason }) => reason !== alike[0].reason) ? ", and the like" : ""),
+      count: alike.length,
+      names: alike.slice(0, 3).map((entry) => entry.name),
+    }));
+  const about = [scopeColumn, textColumn("kind", "Kind"), textColumn("action", "Action", { format: (action) => h("span", { class: "unbroken" }, action) })];
+  const examples = ({ names, count }) => names.map((name) => fitted(name, 130)).join(", ") + (count > names.length ? ", …" : "");
+  return [
+    Report.table({
+      title: "Left out or reinterpreted, by reason",
+      name: "left-out-summary",
+      columns: [...about, countColumn("count", "Count"), textColumn("reason", "Reason"), textColumn("examples", "Which", { value: (row) => row.names.join(", "), cell: examples })],
+      rows: reasons,
+      empty: "Nothing was left out or reinterpreted.",
+    }),
+    log.length > reasons.length && Report.table({
+      title: "Left out or reinterpreted, one by one",
+      name: "left-out",
+      columns: [...about, textColumn("name", "Name", { format: (name) => h("span", { title: name }, fitted(name, 340)) }), textColumn("reason", "Reason")],
+      rows: log,
+      pageSize: 10,
+    }),
+  ];
+}
+
+async function dataTab() {
+  const [{ samples }, log] = await Promise.all(["samples", "log"].map(Report.load));
+  const { name, classes } = study.outcome;
+  return [
+    designCard(samples),
+    modelsTable(),
+    study.timed && Report.figure({
+      title: "Visits",
+      name: "visits",
+      caption: "Each row is a subject and each dot a sample that was used. Gaps are missed visits, or samples left out.",
+      spec: () => visitsSpec(samples.map((sample) => ({ ...sample, shade: sample.outcome })), name, outcomeClasses()),
+      tip: sampleTip,
+      canvas: samples.length > 2000,
+    }),
+    logTables(log),
+    Report.table({
+      title: "Samples used",
+      name: "samples",
+      columns: [
+        textColumn("sample_id", "Sample"),
+        textColumn("individual_id", "Subject", { hidden: !study.repeated }),
+        textColumn("state", study.settings.study.state_column, { hidden: !study.timed, order: (sample) => sample.time }),
+        textColumn("outcome", name, !classes.length && { numeric: true, format: (value) => format.number(value, 4) }),
+      ],
+      rows: samples,
+      pageSize: 10,
+    }),
+  ];
+}

@@ -1,0 +1,168 @@
+// The plots of one predictor: its SHAP values, and its values in the samples.
+"use strict";
+
+const MAX_MEAN_STEPS = 24;
+
+function valueName(predictor) {
+  const table = tableOf(predictor);
+  if (table) return TRANSFORMS[table.transform];
+  return ["number", "level", "change"].includes(predictor.kind) ? predictor.variable : predictor.label;
+}
+
+// An axis for a predictor's values. Abundances crowd near zero, so they get more room there.
+function valueAxis(field, predictor, title, values) {
+  if (tableOf(predictor)?.transform !== "relative") return numberAxis(field, capitalised(title), { padding: 6 });
+  const [low, high] = extent(values);
+  const reach = Math.max(-low, high);
+  const steps = (low < 0 ? [0.15, 0.7] : [0.04, 0.16, 0.45, 0.85]).map((share) => Number((share * reach).toPrecision(1)));
+  const ticks = [0, ...steps, ...steps.map((step) => -step)].filter((tick) => tick >= low && tick <= high);
+  return numberAxis(field, `${capitalised(title)} (√ scale)`, { type: "sqrt", nice: false, padding: 6 }, { values: ticks, format: "~%" });
+}
+
+const outcomeClasses = () => (study.outcome.classes.length ? study.outcome.classes : null);
+const dotMark = (n) => ({ type: "circle", size: n > 400 ? 18 : 34, opacity: 0.7 });
+
+function dependenceFigure(result, data, byKey) {
+  const { predictor } = result;
+  const model = modelNamed(result.model);
+  const { values, shap } = data.explained[result.key];
+  const partner = data.explained[result.partner];
+  const indicator = isIndicator(predictor);
+  const shades = partner ? lowToHigh(partner.values) : data.rows.map((row) => row.observed);
+  const points = values.flatMap((value, row) =>
+    value == null ? [] : { row, x: value + (indicator ? 0.6 * jitter(row) : 0), y: shap[row], shade: shades[row] });
+  const changes = model.model !== "original" && ["feature", "number"].includes(predictor.kind);
+  const name = `${changes ? `${study.settings.study.absolute_values ? "size of " : ""}change in ` : ""}${valueName(predictor)}`;
+  const color = partner ? colourBy("shade", `Rank of ${byKey.get(result.partner).label}`) : colourBy("shade", target(model), model.classes.length ? model.classes : null);
+  const y = numberAxis("y", "SHAP value", { zero: true });
+  return Report.figure({
+    title: "Effect on the prediction",
+    name: `${model.model}-dependence-${predictor.label}`,
+    caption: `Each dot is a ${model.rows} of the ${model.name} model. Above zero, this feature raises the predicted ${effectOn(result)}.`,
+    spec: () => ({
+      height: 260,
+      params: [namesParameter("x", ["no", "yes"])],
+      layer: [
+        { data: { values: [{ y: 0 }] }, mark: { type: "rule", color: palette.muted }, encoding: { y } },
+        {
+          data: { values: points },
+          mark: dotMark(points.length),
+          encoding: { x: indicator ? namesAxis("x", predictor.label, ["no", "yes"]) : valueAxis("x", predictor, name, points.map((point) => point.x)), y, color },
+        },
+      ],
+    }),
+    tip: ({ row }) => row != null && [rowName(data.rows[row]), ["Subject", data.rows[row].individual_id], ["Value", format.number(values[row])], ["SHAP value", format.signed(shap[row])]],
+  });
+}
+
+// The time axis, with the states' names where they are words.
+function timeAxis(samples) {
+  const { state_column: title, state_order: order } = study.settings.study;
+  if (!order.length) {
+    const dated = Number.isNaN(Number(samples[0].state));
+    return { axis: numberAxis("time", dated ? `${title} (days)` : title, { nice: false, padding: 8 }, { grid: false, tickMinStep: samples.every(({ time }) => time % 1 === 0) ? 1 : undefined }), params: [] };
+  }
+  const states = [...new Map(samples.map((sample) => [sample.time, sample.state]))];
+  const axis = { values: states.map(([time]) => time), labelExpr: "timeNames[datum.value]", grid: false, labelLimit: 90 };
+  return { axis: numberAxis("time", title, { nice: false, padding: 20 }, axis), params: [namesParameter("time", Object.fromEntries(states))] };
+}
+
+// The mean at each time, or in stretches of time where subjects have their own days.
+function meanCourse(points) {
+  const times = distinct(points.map((point) => point.time));
+  const [start, end] = extent(times);
+  const stretch = (time) => (times.length <= MAX_MEAN_STEPS ? time : Math.min(11, Math.floor((12 * (time - start)) / (end - start))));
+  return [...groupBy(points, (point) => stretch(point.time)).values()].map((alike) =>
+    ({ time: mean(alike.map((point) => point.time)), value: mean(alike.map((point) => point.value)), shade: alike[0].shade }));
+}
+
+function trajectorySpec(predictor, points, { name, categories }) {
+  const { axis: x, params } = timeAxis(points);
+  const y = valueAxis("value", predictor, valueName(predictor), points.map((point) => point.value));
+  const color = colourBy("shade", name, categories);
+  const shaded = points.filter((point) => point.shade !== "");
+  const means = categories ? [...groupBy(shaded, (point) => point.shade).values()].flatMap(meanCourse) : meanCourse(points);
+  const course = (mark, encoding) => ({ data: { values: means }, mark: { type: "line", ...mark }, encoding: { x, y, detail: categories ? { field: "shade" } : undefined, ...encoding } });
+  return {
+    height: 260,
+    params,
+    layer: [
+      { data: { values: points }, mark: { type: "line", strokeWidth: 0.7, color: palette.muted, opacity: 0.55 }, encoding: { x, y, detail: { field: "individual_id" } } },
+      { data: { values: shaded }, mark: { ...dotMark(points.length), opacity: 0.55 }, encoding: { x, y, color } },
+      course({ color: "white", strokeWidth: 5.5, opacity: 0.85 }),
+      course({ color: palette.ink, strokeWidth: 2.5 }, categories && { color }),
+    ],
+  };
+}
+
+// A row per subject and a dot per visit, coloured by each point's shade.
+function visitsSpec(points, name, categories) {
+  const { axis: x, params } = timeAxis(points);
+  const visits = [...groupBy(points, (point) => point.individual_id)];
+  const place = ([first]) => (categories ? categories.indexOf(first.shade) : 0);
+  const subjects = visits.sort(([a, ofA], [b, ofB]) => place(ofA) - place(ofB) || naturalOrder(a, b)).map(([subject]) => subject);
+  const height = Math.max(200, Math.min(480, 12 * subjects.length));
+  const step = height / subjects.length;
+  const y = { field: "individual_id", type: "nominal", scale: { domain: subjects }, axis: { title: "Subject", labels: step >= 10, labelFontSize: 9, labelLimit: 80, ticks: false, domain: false } };
+  return {
+    height,
+    params,
+    data: { values: points },
+    layer: [
+      { mark: { type: "line", color: "#dde2e7", strokeWidth: 1 }, encoding: { x, y, detail: { field: "individual_id" } } },
+      { mark: { type: "circle", size: Math.max(8, Math.min(50, 0.5 * step ** 2)), opacity: 1 }, encoding: { x, y, color: colourBy("shade", name, categories) } },
+    ],
+  };
+}
+
+// With no time: the predictor against the outcome. Either may be categories.
+function againstOutcomeSpec(predictor, points, levels, { name, categories }) {
+  const classes = outcomeClasses();
+  const place = (value, names, i, stream) => (names ? names.indexOf(value) + 0.55 * jitter(i, stream) : value);
+  const values = points.map((point, i) => ({ ...point, x: place(point.outcome, classes, i, 0), y: place(point.value, levels, i, 1) }));
+  const x = classes ? namesAxis("x", study.outcome.name, classes) : numberAxis("x", study.outcome.name, { padding: 6 });
+  const y = levels ? namesAxis("y", predictor.variable, levels) : valueAxis("y", predictor, valueName(predictor), values.map((point) => point.y));
+  return {
+    height: 260,
+    params: [namesParameter("x", classes), namesParameter("y", levels)],
+    data: { values },
+    mark: dotMark(points.length),
+    encoding: { x, y, color: colourBy("shade", name, categories) },
+  };
+}
+
+const sampleTip = (point) => point.sample_id && [
+  point.sample_id,
+  study.repeated && ["Subject", point.individual_id],
+  study.timed && [study.settings.study.state_column, point.state],
+  [study.outcome.name, outcomeClasses() ? point.outcome : format.number(point.outcome)],
+  point.value != null && ["Value", typeof point.value === "string" ? point.value : format.number(point.value)],
+];
+
+function samplesFigure(predictor, values, { samples, groups }) {
+  const levels = isIndicator(predictor) ? levelsOf(values) : null;
+  const colourings = [
+    { name: study.outcome.name, values: samples.map((sample) => sample.outcome), categories: outcomeClasses() },
+    ...groups.map((group) => ({ ...group, categories: levelsOf(group.values) })),
+  ];
+  const visits = study.timed && levels;
+  let [colouring] = colourings;
+  const spec = () => {
+    const points = samples.map((sample, i) => ({ ...sample, value: values[i], shade: visits ? values[i] : colouring.values[i] }))
+      .filter(({ value }) => value != null && value !== "");
+    if (visits) return visitsSpec(points, predictor.variable, levels);
+    return study.timed ? trajectorySpec(predictor, points, colouring) : againstOutcomeSpec(predictor, points, levels, colouring);
+  };
+  const choose = (chosen) => { colouring = chosen; figure.redraw(); };
+  const figure = Report.figure({
+    title: study.timed ? "Over time" : "In the samples",
+    name: `samples-${predictor.label}`,
+    caption: !study.timed ? "Each dot is a sample, as measured, with no model involved."
+      : visits ? "Each row is a subject, and each dot the level that it had at a visit."
+        : "Each thin line follows one subject, as measured. A thick line is the mean of all, or of a group.",
+    tools: !visits && groups.length > 0 && Report.select("Colour", colourings.map((option) => [option, fitted(option.name, 110)]), choose),
+    spec,
+    tip: sampleTip,
+  });
+  return figure;
+}

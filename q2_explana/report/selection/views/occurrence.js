@@ -1,0 +1,147 @@
+// The occurrence figure: which model selected which feature, at what rank and which way.
+"use strict";
+
+const OCCURRENCE_ROW = 23;
+
+const bestRank = (predictor) => Math.min(...Object.values(predictor.results).filter(isKept).map((result) => result.rank));
+const timesKept = (predictor) => Object.values(predictor.results).filter(isKept).length;
+
+// Rows of the figure: a heading for each table or variable, then its predictors.
+function occurrenceRows(predictors) {
+  const groupName = (predictor) => {
+    if (predictor.in_table) return study.tables.length > 1 ? `Table: ${predictor.source}` : "Feature table";
+    if (["level", "change"].includes(predictor.kind)) return `Variable: ${predictor.variable}`;
+    if (["time", "interval"].includes(predictor.kind)) return "Time";
+    return predictor.kind === "distance" ? "Distances" : "Numeric variables";
+  };
+  return [...groupBy(predictors, groupName)].flatMap(([heading, members]) => [{ heading }, ...members.map((predictor) => ({ predictor }))]);
+}
+
+// The key, wrapped to the width. It is drawn in the figure so that downloads have it.
+function occurrenceKey(width) {
+  const entries = [
+    ...["positive", "negative", "non-monotonic"].map((name) => [`${DIRECTIONS[name].symbol} ${name}`, DIRECTIONS[name].colour]),
+    ...(study.fitted.some((model) => model.n_tentative) ? [["( ) tentative", palette.soft]] : []),
+    ...(study.fitted.length > 1 ? [["○ not selected", palette.soft], ["n/a  not offered to that model", palette.soft]] : []),
+  ];
+  let [x, y] = [0, 8];
+  return entries.map(([text, colour]) => {
+    const room = Report.textWidth(text) + 22;
+    if (x + room > width + 22) [x, y] = [0, y + 18];
+    x += room;
+    return { text, colour, x: x - room, y };
+  });
+}
+
+function occurrenceCell(result, box, largest) {
+  const middle = (box.x + box.x2) / 2;
+  if (!result) return { ...box, state: "absent", text: "n/a", at: middle };
+  if (!isKept(result)) return { ...box, state: "rejected", text: "○", at: middle, key: result.key, model: result.model };
+  const { symbol, colour } = DIRECTIONS[result.direction];
+  const room = box.x2 - box.x;
+  const tentative = result.decision === "tentative";
+  const notes = [
+    result.level_shap != null && format.signed(result.level_shap),
+    room > 200 && modelNamed(result.model).classes.length > 2 && fitted(`for ${result.class}`, room - 170, 11),
+    room > 200 && result.q_value != null && `q = ${format.p(result.q_value)}`,
+  ];
+  return {
+    ...box, state: "kept", colour, key: result.key, model: result.model,
+    text: `${symbol} ${tentative ? `(${result.rank})` : result.rank}`,
+    at: box.x + 5,
+    note: notes.filter(Boolean).join(" · "),
+    noteAt: box.x2 - 4,
+    bar: box.x + room * (result.importance / largest || 0),
+  };
+}
+
+function occurrenceSpec(predictors, available) {
+  const models = study.fitted;
+  const rows = occurrenceRows(predictors);
+  const longest = Math.max(...rows.map((row) => Report.textWidth(row.heading ?? row.predictor.label)));
+  const narrowest = predictors.some(isIndicator) ? 84 : 52;
+  const tail = available > 700 ? 130 : 0;
+  const labelWidth = Math.min(longest + 30, Math.max(130, available - 4 - tail - narrowest * models.length));
+  const step = Math.max(narrowest, Math.min(models.length > 2 ? 190 : 360, (available - 4 - tail - labelWidth) / models.length));
+  const right = labelWidth + step * models.length;
+  const key = occurrenceKey(right + tail);
+  const top = key.at(-1).y + 40;
+  const largest = models.map(({ model }) =>
+    Math.max(0, ...study.leading.results.filter((result) => result.model === model && isKept(result)).map((result) => result.importance)));
+
+  const headings = models.map((model, i) => ({ text: model.name, x: labelWidth + step * (i + 0.5) - 2, y: top - 12 }));
+  if (tail) headings.push({ text: "Prevalence", x: right + tail / 2 + 6, y: top - 12 });
+  const [groups, labels, cells, shares] = [[], [], [], []];
+  rows.forEach(({ heading, predictor }, row) => {
+    const y = top + OCCURRENCE_ROW * (row + 0.5);
+    if (heading) return groups.push({ text: fitted(heading, right), x: 0, y, x2: right + tail, line: y - OCCURRENCE_ROW / 2 + 1 });
+    labels.push({ text: fitted(predictor.label, labelWidth - 18), x: 10, y, key: predictor.key });
+    models.forEach(({ model }, i) => {
+      const box = { x: labelWidth + step * i, x2: labelWidth + step * (i + 1) - 4, y, top: y - 10, bottom: y + 10 };
+      cells.push(occurrenceCell(predictor.results[model], box, largest[i]));
+    });
+    const { prevalence } = Object.values(predictor.results).find(isKept);
+    if (tail && prevalence != null) {
+      shares.push({ text: format.percent(prevalence), at: right + 48, x: right + 56, x2: right + 56 + 72 * prevalence, full: right + 128, y });
+    }
+  });
+
+  const inState = (...states) => cells.filter((cell) => states.includes(cell.state));
+  const box = { x: "x", x2: "x2", y: "top", y2: "bottom" };
+  const text = (values, mark, channels) =>
+    placed(values, { type: "text", baseline: "middle", align: "left", ...mark }, { x: "x", y: "y", text: "text", ...channels });
+  const cursor = "pointer";
+  return {
+    width: right + tail,
+    height: top + OCCURRENCE_ROW * rows.length,
+    autosize: "none",
+    padding: 2,
+    layer: [
+      text(key, {}, { color: "colour" }),
+      text(headings, { align: "center", fontWeight: "bold" }),
+      placed(groups, { type: "rule", color: "#dde2e7" }, { x: "x", x2: "x2", y: "line" }),
+      text(groups, { color: palette.soft, fontWeight: "bold", fontSize: 11, dy: 2 }),
+      text(labels, { cursor }),
+      placed(inState("rejected"), { type: "rect", fill: "#f4f6f8", cornerRadius: 3, cursor }, box),
+      placed(inState("kept"), { type: "rect", opacity: 0.1, cornerRadius: 3, cursor }, { ...box, fill: "colour" }),
+      placed(inState("kept"), { type: "rect", opacity: 0.2, cornerRadius: 3, cursor }, { ...box, x2: "bar", fill: "colour" }),
+      text(inState("rejected", "absent"), { align: "center", color: "#77828e", fontSize: 11 }, { x: "at" }),
+      text(inState("kept"), { fontWeight: "bold" }, { x: "at", color: "colour" }),
+      text(inState("kept"), { align: "right", fontSize: 11 }, { x: "noteAt", text: "note" }),
+      text(shares, { align: "right", color: palette.soft, fontSize: 11 }, { x: "at" }),
+      placed(shares, { type: "rule", strokeWidth: 5, color: palette.faint }, { x: "x", x2: "full", y: "y" }),
+      placed(shares, { type: "rule", strokeWidth: 5, color: "#8f9aa6" }, { x: "x", x2: "x2", y: "y" }),
+    ],
+  };
+}
+
+function occurrenceFigure() {
+  const kept = study.leading.predictors.filter(timesKept)
+    .sort((a, b) => bestRank(a) - bestRank(b) || timesKept(b) - timesKept(a));
+  // The best of a long list, and with them every variable: there are few, and they matter.
+  const best = (n) => kept.filter((predictor, i) => i < n || (!predictor.in_table && predictor.kind !== "interval" && i < 4 * n));
+  const sizes = [25, 50, 100, 500].filter((n) => n + 5 < kept.length);
+  const options = [...sizes.map((n) => [n, `Best ${best(n).length}`]), [kept.length, `All ${format.count(kept.length)}`]];
+  let size = options[0][0];
+  const { classes } = study.outcome;
+  const toward = distinct(study.leading.results.map((result) => result.class)).filter(Boolean);
+  const rises = classes.length > 2 ? "the class that the feature tells most about (point at a cell to see which)"
+    : toward.length ? toward[0] : `higher ${study.outcome.name}`;
+  const figure = Report.figure({
+    title: study.fitted.length > 1 ? "Selected features, by model" : "Selected features",
+    name: "occurrence",
+    caption: [
+      `Numbers are ranks, and the darker bar is importance. Positive: more of the feature goes with ${rises}. `,
+      kept.some(isIndicator) && "A signed number is the mean SHAP value of having that level. ",
+      "Click a feature for its plots.",
+    ],
+    tools: sizes.length > 0 && Report.select("Show", options, (n) => { size = n; figure.redraw(); }),
+    spec: (width) => occurrenceSpec(best(size), width),
+    tip: ({ key, model }) => {
+      const predictor = study.leading.byKey.get(key);
+      if (predictor) return model ? resultTip(predictor.results[model]) : [predictor.label, ["Lineage", predictor.lineage?.replace(/;\s*/g, "; ")]];
+    },
+    onPick: ({ key, model }) => openFeature(key, model),
+  });
+  return figure;
+}

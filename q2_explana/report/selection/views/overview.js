@@ -1,0 +1,97 @@
+// The first screen: the answer in words, what qualifies it, and each model at a glance.
+"use strict";
+
+function headline() {
+  const { fitted: models, outcome, settings } = study;
+  if (!models.length) return [h("strong", {}, "No model could be run."), " The reasons are below."];
+  const found = study.leading.predictors.filter(({ results }) => Object.values(results).some((result) => result.decision === "accepted")).length;
+  const several = models.length > 1;
+  const adjusters = settings.study.adjust_columns;
+  const beyond = adjusters.length ? ` beyond ${format.list(adjusters)}` : "";
+  const promised = models.filter((model) => model.n_accepted || !found).every(promisesRate);
+  const rate = promised ? `, at a false discovery rate of ${format.number(100 * settings.method.fdr)}%${several ? " per model" : ""}` : "";
+  const total = format.plural(study.n_predictors, "feature");
+  const answer = found
+    ? [h("strong", {}, `${format.count(found)} of ${total} ${found === 1 ? "relates" : "relate"} to ${outcome.name}`), beyond, several && " in at least one model"]
+    : [h("strong", {}, `None of the ${total} was selected`), ` as related to ${outcome.name}${beyond}`];
+  return [answer, study.calibrated ? rate : ", by Boruta's rule, which promises no error rate", ". ", predictionSentence(models)];
+}
+
+function predictionSentence(models) {
+  const skill = (model) => (model.score - chanceScore(model)) / (1 - chanceScore(model));
+  const [best] = models.filter(beatsChance).sort((a, b) => skill(b) - skill(a));
+  const several = models.length > 1;
+  if (!best) return `${several ? "No model predicts" : "The model does not predict"} ${study.unseen} clearly better than chance.`;
+  const subject = several ? `The best model, ${best.name},` : "The model";
+  const alone = best.score_adjusters == null ? ""
+    : `; the adjustment columns alone reach ${(best.metric === "auc" ? format.fixed : format.percent)(Math.max(0, best.score_adjusters))}`;
+  return best.metric === "auc"
+    ? `${subject} tells the classes apart in ${study.unseen} with an AUC of ${format.fixed(best.score)} (chance is 0.5)${alone}.`
+    : `${subject} explains ${format.percent(best.score)} of the variation in ${study.unseen}${alone}.`;
+}
+
+// The study's warnings, and the caveats of the given models.
+function warningsOf(models, general = []) {
+  const caveats = [...groupBy(models.filter((model) => model.caveat), (model) => model.caveat)]
+    .map(([caveat, same]) => (models.length > 1 ? `${format.list(same.map((model) => model.name))}: ${caveat}` : caveat));
+  const warnings = [...general, ...caveats];
+  if (!warnings.length) return null;
+  return Report.notice(warnings.length > 1 ? h("ul", {}, warnings.map((text) => h("li", {}, text))) : warnings[0]);
+}
+
+// The score and its interval on a line from chance to perfect.
+function scoreGauge(model) {
+  const chance = chanceScore(model);
+  const at = (score) => 100 * Math.min(1, Math.max(0, (score - chance) / (1 - chance)));
+  const low = at(model.score_low ?? model.score);
+  return h("div", { class: "gauge", "aria-hidden": "true" },
+    "chance",
+    h("span", { class: "track" },
+      h("span", { class: "range", style: `left: ${low}%; width: ${at(model.score_high ?? model.score) - low}%` }),
+      h("span", { class: "dot", style: `left: ${at(model.score)}%` })),
+    "perfect");
+}
+
+function modelTile(model) {
+  const head = [h("h2", {}, Report.link(model.name, () => Report.showTab(model.model))), h("p", { class: "hint" }, model.gist)];
+  if (!model.ran) return h("div", { class: "sheet tile idle" }, head, h("p", { class: "why" }, h("strong", {}, "Not run. "), sentence(model.status)));
+  const stat = (value, ...words) => h("div", {}, h("div", { class: "value" }, value), h("div", { class: "aside" }, words));
+  return h("div", { class: "sheet tile" }, head,
+    h("div", { class: "stats" },
+      stat(format.count(model.n_accepted), `of ${format.count(model.n_features)} selected`, model.n_tentative > 0 && h("div", {}, `${model.n_tentative} tentative`)),
+      stat([h("small", {}, `${metricName(model)} `), format.fixed(model.score)],
+        h("span", { title: `95% interval, on ${study.unseen}` }, interval(model.score_low, model.score_high)))),
+    model.score != null && scoreGauge(model));
+}
+
+function nearestCandidates() {
+  const rows = study.leading.results.filter((result) => result.evidence != null).sort((a, b) => b.evidence - a.evidence).slice(0, 10);
+  return Report.table({
+    title: "The strongest candidates, none of them selected",
+    name: "candidates",
+    caption: "Finding nothing is a valid result, though it does not show that nothing is there: a weak effect needs more subjects. "
+      + "Some features always come first by chance, so do not report these as findings.",
+    columns: resultColumns(["model", "label", "decision", evidenceColumn(), "direction", "stability", "prevalence"]),
+    rows,
+    empty: "No feature was tested.",
+  });
+}
+
+function overviewTab() {
+  const kept = study.leading.results.filter(isKept).sort(byRank);
+  return [
+    h("p", { class: "lead" }, headline()),
+    warningsOf(study.fitted, study.info.warnings),
+    h("div", { class: "tiles" }, study.models.map(modelTile)),
+    kept.length > 0 && occurrenceFigure(),
+    kept.length > 0 && Report.table({
+      title: "Selected features, in numbers",
+      name: "selected-features",
+      caption: "One row for each model that selected a feature. Each model's own tab lists all of its features.",
+      columns: resultColumns(["model", "rank", "label", !study.calibrated && "decision", evidenceColumn(), "direction", "pattern", "importance", "stability", "prevalence"]),
+      rows: kept,
+      pageSize: 10,
+    }),
+    !kept.length && study.fitted.length > 0 && nearestCandidates(),
+  ];
+}

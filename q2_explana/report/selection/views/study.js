@@ -1,0 +1,105 @@
+// What the whole report knows about the study, and the words that it uses for it.
+"use strict";
+
+const { h, format, palette } = Report;
+
+const MODELS = {
+  original: { name: "Original", rows: "sample", gist: "Values at each visit" },
+  first: { name: "First", rows: "pair", gist: "Change since the first visit" },
+  previous: { name: "Previous", rows: "pair", gist: "Change since the previous visit" },
+  pairwise: { name: "Pairwise", rows: "pair", gist: "Change between any two visits" },
+};
+
+const TRANSFORMS = {
+  relative: "relative abundance",
+  clr: "centred log-ratio",
+  arcsine: "arcsine √ abundance",
+  none: "value as given",
+};
+
+// Filled in from the data file "main" before anything is drawn.
+const study = {};
+
+function openStudy(main) {
+  const { settings, outcome, tables, models: details } = main.info;
+  const models = main.models.map((row) => ({ ...MODELS[row.model], ...row, ...details[row.model], ran: row.status === "ok" }));
+  Object.assign(study, main, {
+    settings,
+    outcome,
+    tables,
+    models,
+    fitted: models.filter((model) => model.ran),
+    calibrated: settings.method.method === "calibrated",
+    timed: Boolean(settings.study.state_column),
+    repeated: main.n_subjects < main.n_samples,
+    leading: linkResults(main),
+  });
+  study.unseen = study.repeated ? "unseen subjects" : "unseen samples";
+  for (const model of models) {
+    if (model.model === "original" && !study.timed) model.gist = "Values in each sample";
+    if (model.model === "first" && settings.study.baseline_state) model.gist = "Change since baseline";
+  }
+}
+
+const modelNamed = (id) => study.models.find((model) => model.model === id);
+
+// Give each predictor its results by model, and each result its predictor.
+function linkResults({ predictors, results }) {
+  const byKey = new Map(predictors.map((predictor) => [predictor.key, Object.assign(predictor, { results: {} })]));
+  for (const result of results) {
+    result.predictor = byKey.get(result.key);
+    result.predictor.results[result.model] = result;
+  }
+  return { predictors, results, byKey };
+}
+
+let everyFeature;
+const allFeatures = () => (everyFeature ??= Report.load("features").then(linkResults));
+
+const isKept = (result) => result.decision !== "rejected";
+const isIndicator = (predictor) => ["level", "change", "interval"].includes(predictor.kind);
+const byRank = (a, b) => a.rank - b.rank;
+const tableOf = (predictor) => predictor.in_table && study.tables.find((table) => table.name === predictor.source);
+const promisesRate = (model) => study.calibrated && !model.caveat;
+
+// What a model predicts: a change model keeps an outcome that is fixed per subject.
+function target(model) {
+  const changes = model.model !== "original" && !study.outcome.fixed_per_subject;
+  return changes ? `change in ${study.outcome.name}` : study.outcome.name;
+}
+
+// What a result's SHAP values and direction speak of.
+function effectOn(result) {
+  const model = modelNamed(result.model);
+  return result.class ? `probability of ${result.class}` : target(model);
+}
+
+function question(model) {
+  const { name, fixed_per_subject: fixed } = study.outcome;
+  if (model.model === "original") return `Which features of a sample go with its ${name}?`;
+  const baseline = study.settings.study.baseline_state;
+  const span = {
+    first: baseline ? `since the baseline visit (${baseline})` : "since a subject's first visit",
+    previous: "from one visit to the next",
+    pairwise: "between any two visits of a subject",
+  }[model.model];
+  return `Which changes ${span} go with ${fixed ? `the subject's ${name}` : `the change in ${name}`}?`;
+}
+
+const metricName = (model) => (model.metric === "auc" ? "AUC" : "R²");
+const chanceScore = (model) => (model.metric === "auc" ? 0.5 : 0);
+const beatsChance = (model) => model.score_low > chanceScore(model);
+const interval = (low, high, show = format.fixed) => (low == null ? "" : `${show(low)} to ${show(high)}`);
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const sentence = (text) => capitalised(text) + (/[.!?]$/.test(text) ? "" : ".");
+
+// Cut the middle out of a text until it fits a width in pixels.
+function fitted(text, width, size = 12) {
+  const letters = [...text];
+  let short = text;
+  for (let kept = Math.min(letters.length, 120); kept > 3 && Report.textWidth(short, size) > width; kept--) {
+    const tail = Math.floor(kept / 3);
+    short = `${letters.slice(0, kept - tail - 1).join("")}…${letters.slice(-tail).join("")}`;
+  }
+  return short;
+}
