@@ -43,7 +43,7 @@ PARAMETERS: Options = study_options.PARAMETERS | {
         "How features are selected. 'calibrated' holds the false discovery rate, also "
         "when subjects are sampled repeatedly. 'boruta-shap' is the EXPLANA paper's "
         "procedure, which has no such rate and accepts more noise. 'reference' is that "
-        "procedure run with the paper's own libraries: very slow, and an extra install.",
+        "procedure run with the paper's own libraries: slow, and an extra install.",
     ),
     "fdr": (
         _PROBABILITY,
@@ -146,8 +146,8 @@ def register(plugin: Plugin) -> None:
         output_descriptions={"selection": SELECTION_HELP},
         name="One model of select-features",
         description=(
-            "A step of select-features, which is usually the command to run. It selects "
-            "features in one model and draws no report."
+            "A step of select-features, which is usually the command to run. It "
+            "selects features in one model and draws no report."
         ),
         citations=METHOD_CITATIONS,
         examples={"changes_since_the_previous_visit": selection_examples.one_model},

@@ -87,6 +87,8 @@ class Selection:
         first = parts[0]
         if not all(part.samples.equals(first.samples) for part in parts):
             raise ValueError("Selections made on different samples cannot be merged.")
+        if any(part.info["settings"] != first.info["settings"] for part in parts):
+            raise ValueError("Selections made with different options cannot be merged.")
 
         def stacked(name: str) -> pd.DataFrame:
             filled = [table for p in parts if len(table := getattr(p, name))]
