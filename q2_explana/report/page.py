@@ -48,7 +48,8 @@ def write_page(
     names = [f"assets/{file.parent.name}-{file.name}" for file in files]
     for file, name in zip(files, names):
         shutil.copyfile(file, output / name)
-    (output / "assets/vega.js").write_bytes(vega_script())
+    # In a function, or the bundle's thousands of short names would all be global.
+    (output / "assets/vega.js").write_bytes(b"(() => {\n%b\n})();\n" % vega_script())
     for name, value in data.items():
         text = json.dumps(_plain(value), separators=(",", ":"), allow_nan=False)
         # Browsers parse a JSON string much faster than the same data as code.

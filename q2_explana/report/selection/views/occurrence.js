@@ -3,8 +3,8 @@
 
 const OCCURRENCE_ROW = 23;
 
-const bestRank = (predictor) => Math.min(...Object.values(predictor.results).filter(isKept).map((result) => result.rank));
-const timesKept = (predictor) => Object.values(predictor.results).filter(isKept).length;
+const bestRank = (predictor) => Math.min(...Object.values(predictor.results).filter(isAccepted).map((result) => result.rank));
+const timesAccepted = (predictor) => Object.values(predictor.results).filter(isAccepted).length;
 
 // Rows of the figure: a heading for each table or variable, then its predictors.
 function occurrenceRows(predictors) {
@@ -116,8 +116,8 @@ function occurrenceSpec(predictors, available) {
 }
 
 function occurrenceFigure() {
-  const kept = study.leading.predictors.filter(timesKept)
-    .sort((a, b) => bestRank(a) - bestRank(b) || timesKept(b) - timesKept(a));
+  const kept = study.leading.predictors.filter(timesAccepted)
+    .sort((a, b) => bestRank(a) - bestRank(b) || timesAccepted(b) - timesAccepted(a));
   // The best of a long list, and with them every variable: there are few, and they matter.
   const best = (n) => kept.filter((predictor, i) => i < n || (!predictor.in_table && predictor.kind !== "interval" && i < 4 * n));
   const sizes = [25, 50, 100, 500].filter((n) => n + 5 < kept.length);

@@ -4,7 +4,7 @@
 function headline() {
   const { fitted: models, outcome, settings } = study;
   if (!models.length) return [h("strong", {}, "No model could be run."), " The reasons are below."];
-  const found = study.leading.predictors.filter(({ results }) => Object.values(results).some((result) => result.decision === "accepted")).length;
+  const found = study.leading.predictors.filter(timesAccepted).length;
   const several = models.length > 1;
   const adjusters = settings.study.adjust_columns;
   const beyond = adjusters.length ? ` beyond ${format.list(adjusters)}` : "";
@@ -78,7 +78,7 @@ function nearestCandidates() {
 }
 
 function overviewTab() {
-  const kept = study.leading.results.filter(isKept).sort(byRank);
+  const kept = study.leading.results.filter(isAccepted).sort(byRank);
   return [
     h("p", { class: "lead" }, headline()),
     warningsOf(study.fitted, study.info.warnings),
@@ -88,7 +88,7 @@ function overviewTab() {
       title: "Selected features, in numbers",
       name: "selected-features",
       caption: "One row for each model that selected a feature. Each model's own tab lists all of its features.",
-      columns: resultColumns(["model", "rank", "label", !study.calibrated && "decision", evidenceColumn(), "direction", "pattern", "importance", "stability", "prevalence"]),
+      columns: resultColumns(["model", "rank", "label", evidenceColumn(), "direction", "pattern", "importance", "stability", "prevalence"]),
       rows: kept,
       pageSize: 10,
     }),

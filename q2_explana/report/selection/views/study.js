@@ -56,6 +56,7 @@ function linkResults({ predictors, results }) {
 let everyFeature;
 const allFeatures = () => (everyFeature ??= Report.load("features").then(linkResults));
 
+const isAccepted = (result) => result.decision === "accepted";
 const isKept = (result) => result.decision !== "rejected";
 const isIndicator = (predictor) => ["level", "change", "interval"].includes(predictor.kind);
 const byRank = (a, b) => a.rank - b.rank;

@@ -59,14 +59,14 @@ function beeswarmSpec(model, data, results, width) {
 
 function beeswarmFigure(model, data, results) {
   const explained = results.filter((result) => data.explained[result.key]);
-  const kept = explained.filter(isKept);
   const pages = [];
-  for (let start = 0; start < kept.length; start += SWARM_PAGE) {
-    const page = kept.slice(start, start + SWARM_PAGE);
-    pages.push([page, `Ranks ${page[0].rank}–${page.at(-1).rank}`]);
+  for (const [decision, alike] of groupBy(explained, (result) => result.decision)) {
+    const size = Math.ceil(alike.length / Math.ceil(alike.length / SWARM_PAGE));
+    for (let start = 0; start < alike.length; start += size) {
+      const page = alike.slice(start, start + size);
+      pages.push([page, `${capitalised(DECISIONS[decision].text)}, ranks ${page[0].rank}–${page.at(-1).rank}`]);
+    }
   }
-  const rejected = explained.filter((result) => !isKept(result)).slice(0, 10);
-  if (rejected.length) pages.push([rejected, "Best of those not selected"]);
   if (!pages.length) return null;
   let [shown] = pages[0];
   const sampled = data.rows.length < model.n_rows ? ` (${format.count(data.rows.length)} of ${format.count(model.n_rows)} are drawn)` : "";
@@ -75,7 +75,7 @@ function beeswarmFigure(model, data, results) {
     title: "How each feature moves the prediction",
     name: `${model.model}-beeswarm`,
     caption: [
-      !kept.length && h("strong", {}, "None of these was selected, so the patterns may be chance. "),
+      !model.n_accepted && h("strong", {}, "None of these was selected, so the patterns may be chance. "),
       `Each dot is a ${model.rows}${sampled}. Right of the line the feature raises its prediction, and left of it lowers it. `,
       "Orange on the right means that high values raise it; a level is high where it is present.",
       gaps && " Black dots are missing values.",
