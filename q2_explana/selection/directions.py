@@ -2,15 +2,21 @@
 
 import numpy as np
 
-N_BINS = 6
-# A curve that comes back by this share of its main rise or fall has turned.
-_TURN = 0.4
+N_BINS = 8
+# A curve that comes back by this share of its main rise or fall has turned. Less
+# will do where a test has already found a bend.
+_TURN, _TURN_IF_BENT = 0.4, 0.12
 # Below this share of the SHAP values' variance, the way depends on other predictors.
 _MIN_SHARE = 0.1
 
 
-def direction(values: np.ndarray, shap: np.ndarray) -> str:
-    """``positive``, ``negative`` or ``non-monotonic``; empty if there is no effect."""
+def direction(values: np.ndarray, shap: np.ndarray, pattern: str = "") -> str:
+    """``positive``, ``negative`` or ``non-monotonic``; empty if there is no effect.
+
+    ``pattern`` is the shape that gave the evidence, if the method names one.
+    """
+    if pattern == "interaction":
+        return "non-monotonic"
     known = ~np.isnan(values)
     values, shap = values[known], shap[known].astype(float)
     _, levels, counts = np.unique(values, return_inverse=True, return_counts=True)
@@ -23,6 +29,7 @@ def direction(values: np.ndarray, shap: np.ndarray) -> str:
     rise = (means - np.minimum.accumulate(means)).max()
     fall = (np.maximum.accumulate(means) - means).max()
     between = np.average((means - shap.mean()) ** 2, weights=sizes[sizes > 0])
-    if min(rise, fall) > _TURN * max(rise, fall) or between < _MIN_SHARE * shap.var():
+    turn = _TURN_IF_BENT if pattern in ("curve", "size of change") else _TURN
+    if min(rise, fall) > turn * max(rise, fall) or between < _MIN_SHARE * shap.var():
         return "non-monotonic"
     return "positive" if rise > fall else "negative"

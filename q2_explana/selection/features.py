@@ -36,12 +36,13 @@ def describe_features(
     table["level_shap"] = effects.level_shap / table["level_rows"].replace(0, np.nan)
     table[["slope", "slope_low", "slope_high"]] = _slopes(task, effects, indicators)
 
-    table["direction"] = [direction(*pair) for pair in zip(shown.T, effects.shap.T)]
+    table = tables.conform(table, tables.FEATURES)
+    table["direction"] = list(map(direction, shown.T, effects.shap.T, table["pattern"]))
     # A test can pass a predictor that no tree splits on. Its slope then gives the way.
     unused = (table["direction"] == "") & (table["decision"] != "rejected")
     table.loc[unused & (table["slope"] > 0), "direction"] = "positive"
     table.loc[unused & (table["slope"] < 0), "direction"] = "negative"
-    return tables.conform(table, tables.FEATURES).iloc[order]
+    return table.iloc[order]
 
 
 def _slopes(task: Task, effects: Effects, indicators: np.ndarray) -> np.ndarray:
@@ -51,7 +52,7 @@ def _slopes(task: Task, effects: Effects, indicators: np.ndarray) -> np.ndarray:
         columns = effects.target == target
         values = design.values if columns.all() else design.values[:, columns]
         slopes[columns] = mixed_slopes(
-            values, response, design.subjects, task.adjusters
+            values, response, design.subjects, task.covariates
         )
     numbers = np.flatnonzero(~indicators & np.isfinite(slopes[:, 0]))
     spreads = [np.nanstd(design.values[:, column], dtype=float) for column in numbers]

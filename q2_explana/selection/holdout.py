@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from ..forest import (
     BinnedData,
@@ -12,6 +13,7 @@ from ..forest import (
     grow_forest,
 )
 from ..progress import Progress, silent
+from ..study.data import Study
 from .score import Score, score_predictions
 from .task import Stage, Task
 
@@ -23,7 +25,7 @@ class Holdout:
     adjusters_score: float  # of the adjusters alone; NaN without any
 
 
-def predict_unseen(task: Task, progress: Progress) -> Holdout:
+def predict_unseen(study: Study, task: Task, progress: Progress) -> Holdout:
     design, seed = task.design, task.seed(Stage.SCORE)
     data, settings = task.data, task.forest_settings(seed)
 
@@ -31,8 +33,10 @@ def predict_unseen(task: Task, progress: Progress) -> Holdout:
         return score_predictions(design.outcome, predictions, design.subjects, seed)
 
     alone = np.nan
-    if task.adjusters.shape[1]:
-        adjusters = bin_columns(task.adjusters)
+    if not study.adjusters.empty:
+        by_sample = pd.get_dummies(study.adjusters).to_numpy(float)
+        ends = [rows for rows in (design.later, design.reference) if rows is not None]
+        adjusters = bin_columns(np.hstack([by_sample[rows] for rows in ends]))
         data = data.beside(adjusters)
         # With so few columns, small leaves would only repeat single rows.
         smooth = replace(settings, max_features=1.0, min_samples_leaf=5)

@@ -11,7 +11,7 @@ from ..progress import Progress, part, silent
 from ..settings import Settings
 from ..study.data import DesignUnavailable, Study
 from ..study.design import build_design
-from . import boruta_shap, fits, tables
+from . import boruta_shap, calibrated, fits, tables
 from .decisions import Decisions
 from .effects import measure_effects, no_effects
 from .features import describe_features
@@ -57,7 +57,7 @@ def select_model(
 def _run(study: Study, task: Task, record: Selection, progress: Progress) -> Selection:
     design = task.design
     stage = _stages(progress, _SHARES[task.settings.method])
-    holdout = predict_unseen(task, stage())
+    holdout = predict_unseen(study, task, stage())
 
     every = np.arange(task.data.n_columns)
     full = _fit(task, every, stage())
@@ -120,9 +120,7 @@ def _fit(task: Task, columns: np.ndarray, progress: Progress) -> list[Fit]:
 
 def _decide(study: Study, task: Task, r2: float, progress: Progress) -> Decisions:
     if task.settings.method == "calibrated":
-        from .calibrated import select
-
-        return select(study, task.design, task.settings, progress)
+        return calibrated.select(study, task.design, task.settings, progress)
     if not r2 >= boruta_shap.MIN_R2:
         return boruta_shap.stopped(task, r2)
     if task.settings.method == "reference":

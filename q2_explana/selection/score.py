@@ -19,8 +19,12 @@ class Score(NamedTuple):
     high: float
 
     @property
+    def chance(self) -> float:
+        return 0.5 if self.metric == "auc" else 0.0
+
+    @property
     def beats_chance(self) -> bool:
-        return self.low > (0.5 if self.metric == "auc" else 0.0)
+        return self.low > self.chance
 
 
 def score_predictions(
@@ -61,6 +65,12 @@ def r_squared(
     if not known.any():
         return np.nan
     return _r2(observed[known], predicted[known])(weights[known])
+
+
+def auc(observed: np.ndarray, probabilities: np.ndarray) -> float:
+    """The AUC alone, of the rows that have a prediction. NaN with a single class."""
+    known = np.isfinite(probabilities).all(axis=1)
+    return _auc(observed[known], probabilities[known])(np.ones(known.sum()))
 
 
 def _r2(observed: np.ndarray, predicted: np.ndarray) -> Metric:

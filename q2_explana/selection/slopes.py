@@ -23,8 +23,8 @@ def mixed_slopes(
 ) -> np.ndarray:
     """Give each column's slope per unit and its 95% limits, as columns by three.
 
-    NaN where the covariates leave nothing of a column. An outcome that never changes
-    within a subject is compared with the subjects' means.
+    ``covariates`` includes the intercept. NaN where they leave nothing of a column. An
+    outcome that never changes within a subject is compared with the subjects' means.
     """
     slopes = np.full((values.shape[1], 3), np.nan)
     width = max(_BLOCK_CELLS // len(values), 1)
@@ -61,7 +61,7 @@ def _fit(
         return _fit(average @ x, average @ y, each, average @ covariates)
 
     slopes = np.full((x.shape[1], 3), np.nan)
-    fixed = linalg.orth(np.column_stack([np.ones(len(y)), covariates]), _TINY)
+    fixed = linalg.orth(covariates, _TINY)
     if len(sizes) < 3 or len(y) < fixed.shape[1] + 3 or np.ptp(y) == 0:
         return slopes
     squares = (x**2).sum(axis=0)

@@ -8,7 +8,7 @@ import numpy as np
 from ..forest import BinnedData, ForestSettings, bin_columns
 from ..settings import MethodSettings
 from ..study.data import Design, DesignUnavailable, Study
-from .adjusters import adjuster_columns
+from .calibrated.covariates import adjuster_basis, adjuster_rows
 
 
 class Stage(IntEnum):
@@ -31,7 +31,7 @@ class Task:
     design: Design
     settings: MethodSettings
     data: BinnedData
-    adjusters: np.ndarray  # rows by columns
+    covariates: np.ndarray  # rows by columns: an intercept and the adjusters
     labels: tuple[str, ...]  # each response's class; empty text for a number
     responses: np.ndarray  # responses by rows
     targets: np.ndarray
@@ -76,21 +76,19 @@ def make_task(study: Study, design: Design, settings: MethodSettings) -> Task:
         labels = classes[-1:] or ("",)
         responses = outcome.values[None].astype(float)
         weights = np.ones(len(outcome.values))
-    adjusters = adjuster_columns(study, design)
-    targets = _beyond(adjusters, responses, weights)
+    basis = adjuster_basis(study, outcome.fixed_per_subject)
+    covariates = adjuster_rows(study, design, basis)
+    targets = _beyond(covariates, responses, weights) if basis.size else responses
     data = bin_columns(design.values, settings.n_threads)
-    return Task(design, settings, data, adjusters, labels, responses, targets, weights)
+    return Task(design, settings, data, covariates, labels, responses, targets, weights)
 
 
 def _beyond(
-    adjusters: np.ndarray, responses: np.ndarray, weights: np.ndarray
+    covariates: np.ndarray, responses: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    if not adjusters.shape[1]:
-        return responses
-    terms = np.column_stack([np.ones(len(weights)), adjusters])
     root = np.sqrt(weights)[:, None]
-    coefficients = np.linalg.lstsq(terms * root, responses.T * root, rcond=1e-9)[0]
-    left = responses - (terms @ coefficients).T
+    coefficients = np.linalg.lstsq(covariates * root, responses.T * root, rcond=1e-9)[0]
+    left = responses - (covariates @ coefficients).T
     if left.var(axis=1).sum() < 1e-9 * responses.var(axis=1).sum():
         raise DesignUnavailable(
             "the adjustment columns determine the outcome, so nothing is left to "

@@ -18,49 +18,37 @@ def verdict(decisions: Decisions, holdout: Holdout, settings: MethodSettings) ->
     """Say what was selected, how well the forest predicts, and how the two fit."""
     counts = decisions.features["decision"].value_counts()
     n_accepted, n_tentative = counts.get("accepted", 0), counts.get("tentative", 0)
-    sentences = [
-        _selected(n_accepted, n_tentative, decisions, settings),
-        _predicted(holdout),
-        _together(n_accepted, decisions, holdout, settings),
-    ]
-    return " ".join(filter(None, sentences))
-
-
-def _selected(
-    n_accepted: int, n_tentative: int, decisions: Decisions, settings: MethodSettings
-) -> str:
+    calibrated = settings.method == "calibrated"
+    # Without a threshold the method did not judge the features; its caveat says why.
+    judged = not math.isnan(decisions.threshold)
+    if not judged and calibrated:
+        rule = ", as no error rate can be promised"
+    elif not judged:
+        rule = ", as selection was not run"
+    elif calibrated:
+        rule = f" at a false discovery rate of {100 * settings.fdr:g}%"
+    else:
+        rule = " by Boruta's rule, which promises no error rate"
     subject = {0: "No feature was", 1: "1 feature was"}.get(
         n_accepted, f"{n_accepted:,} features were"
     )
-    if not _was_tested(decisions, settings):
-        return f"{subject} accepted, as none could be tested."
-    if settings.method != "calibrated":
-        rule = "by Boruta's rule, which promises no error rate"
-    elif decisions.caveat:
-        rule = f"at a nominal false discovery rate of {100 * settings.fdr:g}%"
-    else:
-        rule = f"at a false discovery rate of {100 * settings.fdr:g}%"
-    undecided = f"; {n_tentative:,} remained tentative" if n_tentative else ""
-    return f"{subject} accepted {rule}{undecided}."
-
-
-def _was_tested(decisions: Decisions, settings: MethodSettings) -> bool:
-    basis = "q_value" if settings.method == "calibrated" else "evidence"
-    return basis in decisions.features and bool(decisions.features[basis].notna().any())
+    verb = "is" if n_tentative == 1 else "are"
+    undecided = f"; {n_tentative:,} {verb} tentative" if n_tentative else ""
+    selected = f"{subject} accepted{rule}{undecided}."
+    if math.isnan(holdout.score.value):
+        return f"{selected} Prediction for unseen subjects could not be scored."
+    together = _together(n_accepted > 0, calibrated, holdout) if judged else ""
+    return f"{selected} {_predicted(holdout)} {together}".strip()
 
 
 def _predicted(holdout: Holdout) -> str:
     score = holdout.score
-    if math.isnan(score.value):
-        return "Prediction for unseen subjects could not be scored."
     figures = (
         f"{_METRIC_NAMES[score.metric]} {_rounded(score.value)}, "
         f"95% interval {_rounded(score.low)} to {_rounded(score.high)}"
     )
-    if not math.isnan(holdout.adjusters_score):
-        figures += (
-            f"; the adjustment columns alone reach {_rounded(holdout.adjusters_score)}"
-        )
+    if not math.isnan(alone := holdout.adjusters_score):
+        figures += f"; the adjustment columns alone reach {_rounded(alone)}"
     return f"The forest predicts unseen subjects {_grade(score)} ({figures})."
 
 
@@ -71,27 +59,24 @@ def _rounded(value: float) -> str:
 def _grade(score: Score) -> str:
     moderate, good = _GRADES[score.metric]
     if not score.beats_chance:
-        unsure = score.value >= moderate
-        return "not clearly better than chance" if unsure else "about as well as chance"
+        if score.value > score.chance:
+            return "not clearly better than chance"
+        return "no better than chance"
     if score.value >= good:
         return "well"
     return "moderately well" if score.value >= moderate else "weakly"
 
 
-def _together(
-    n_accepted: int, decisions: Decisions, holdout: Holdout, settings: MethodSettings
-) -> str:
+def _together(any_accepted: bool, calibrated: bool, holdout: Holdout) -> str:
     score = holdout.score
-    if math.isnan(score.value) or not _was_tested(decisions, settings):
-        return ""
-    if n_accepted:
+    if any_accepted:
         if score.beats_chance:
             return ""
-        if settings.method == "calibrated" and not decisions.caveat:
-            return "What was accepted relates to the outcome too weakly to predict it."
+        if calibrated:
+            return "A feature can relate to the outcome and be too weak to predict it."
         return "What was accepted may therefore be noise."
     if not score.beats_chance:
-        return "There is no evidence of a relation, though a weak one could be missed."
+        return "That is no proof of no relation: a weak one could be missed."
     if score.value < holdout.adjusters_score + _MIN_GAIN:
         return "The features add little to what the adjustment columns already tell."
     return (

@@ -128,7 +128,7 @@ def test_noise_selects_nothing_and_still_has_plots(method):
     selection = run(columns, method=method)
     summary = selection.models.iloc[0]
     assert not accepted(selection)
-    assert "about as well as chance" in summary["verdict"]
+    assert "better than chance" in summary["verdict"]
     assert ("stops below 0.05" in summary["caveat"]) == (method != "calibrated")
     assert selection.explanations["original"].shap.abs().to_numpy().sum() > 0
 

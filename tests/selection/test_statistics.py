@@ -28,9 +28,10 @@ def test_slopes_agree_with_statsmodels():
     covariate = x[:, :1] + rng.normal(size=(len(x), 1))
     y = 3 * x[:, 0] - x[:, 1] + covariate[:, 0] + noise
     x[::5, 1] = np.nan
+    covariate = np.column_stack([covariate, np.ones(len(y))])
     for column, (slope, low, high) in zip(x.T, mixed_slopes(x, y, subjects, covariate)):
         known = ~np.isnan(column)
-        terms = np.column_stack([column, covariate, np.ones(len(y))])[known]
+        terms = np.column_stack([column, covariate])[known]
         fit = MixedLM(y[known], terms, subjects[known]).fit()
         assert slope == pytest.approx(fit.params[0], abs=0.15 * fit.bse[0])
         assert 0.98 < (high - low) / (2 * 1.96 * fit.bse[0]) < 1.4
@@ -45,7 +46,7 @@ def test_slope_intervals_cover_the_truth_for_overlapping_pairs():
         changes = (visits[:, second] - visits[:, first]).reshape(-1, 101)
         subjects = np.repeat(np.arange(30), len(first))
         x, y = changes[:, 1:], changes[:, 0]
-        _, low, high = mixed_slopes(x, y, subjects, x[:, :0]).T
+        _, low, high = mixed_slopes(x, y, subjects, np.ones((len(x), 1))).T
         covered.append((low < 0) & (high > 0))
     assert 0.92 < np.mean(covered) < 0.98
 
@@ -55,14 +56,14 @@ def test_a_label_fixed_per_subject_is_compared_with_subject_means():
     subjects, x, _ = repeated(rng, n_columns=1)
     labels = rng.integers(2, size=40) * 1.0
     means = np.bincount(subjects, x[:, 0]) / np.bincount(subjects)
-    slope = mixed_slopes(x, labels[subjects], subjects, x[:, :0])[0, 0]
+    slope = mixed_slopes(x, labels[subjects], subjects, np.ones((len(x), 1)))[0, 0]
     assert slope == pytest.approx(np.polyfit(means, labels, 1)[0])
 
 
 def test_no_slope_for_a_column_that_is_constant_unknown_or_a_covariate():
     subjects, x, y = repeated(np.random.default_rng(3))
     x[:, 0], x[:, 1] = 7, np.nan
-    slopes = mixed_slopes(x, y, subjects, 2 * x[:, 2:3])
+    slopes = mixed_slopes(x, y, subjects, x[:, [0, 2]])
     assert np.isnan(slopes).all(axis=1).tolist() == [True, True, True, False]
 
 
@@ -131,3 +132,10 @@ def test_direction(effect, expected):
 def test_direction_of_a_rare_indicator_with_missing_values():
     x = np.r_[np.zeros(300), 1, 1, np.nan]
     assert direction(x, np.nan_to_num(-x, nan=5)) == "negative"
+
+
+def test_a_lopsided_curve_turns_only_if_a_test_found_its_bend():
+    x = np.linspace(-1, 2, 200)
+    assert direction(x, x**2) == "positive"
+    assert direction(x, x**2, "curve") == "non-monotonic"
+    assert direction(x, np.exp(x), "curve") == "positive"
