@@ -7,7 +7,7 @@ from q2_explana.selection.result import Selection
 
 
 def report(
-    output_dir: str, selection: Selection, taxonomy: pd.Series | None = None
+    output_dir: str, selection: Selection, taxonomy: pd.Series = None
 ) -> None:
     from q2_explana.report.selection import write_report
 

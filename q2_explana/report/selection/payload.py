@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from q2_explana.report.labels import short_labels
 from q2_explana.report.page import rounded
 from q2_explana.report.selection.performance import performance
 from q2_explana.report.selection.predictors import IDENTITY, name_predictors
@@ -48,7 +49,7 @@ def page_data(
                 for name, values in selection.groups.items()
             ],
         },
-        "log": selection.log,
+        "log": _labelled(selection.log, taxonomy),
         "trajectories": {
             keys[id_]: values
             if values.dtype == object
@@ -72,6 +73,12 @@ def _leading(results: pd.DataFrame) -> pd.Series:
     strongest = results.sort_values("evidence", ascending=False, kind="stable")
     kept = results["key"][results["decision"] != "rejected"]
     return pd.concat([kept, strongest.groupby("model").head(N_NEAREST)["key"]])
+
+
+def _labelled(log: pd.DataFrame, taxonomy: Mapping[str, str] | None) -> pd.DataFrame:
+    ids = log["name"][log["kind"] == "feature"]
+    labels = ids.map(short_labels(ids, taxonomy))
+    return log.assign(label=log["name"].mask(log["kind"] == "feature", labels))
 
 
 def _explained(explanation: Explanation, keys: Mapping[str, int]) -> dict[str, object]:

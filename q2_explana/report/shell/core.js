@@ -30,15 +30,15 @@ Report.format = (() => {
   const number = present((value, digits = 3) => {
     const size = Math.abs(value);
     if (size !== 0 && (size < 1e-3 || size >= 1e7)) return value.toExponential(1);
-    if (size >= 10 ** digits) return count(Math.round(value));
-    return String(Number(value.toPrecision(digits)));
+    const whole = Number.isInteger(value) || size >= 10 ** digits - 0.5;
+    return whole ? count(Math.round(value) + 0) : value.toPrecision(digits);
   });
   return {
     count,
     number,
     fixed: present((value, decimals = 2) => (Number(value.toFixed(decimals)) + 0).toFixed(decimals)),
     signed: present((value, digits = 2) => (value > 0 ? "+" : "") + number(value, digits)),
-    percent: present((share) => `${Math.abs(share) < 0.1 ? number(100 * share, 2) : Math.round(100 * share)}%`),
+    percent: present((share) => `${Math.abs(share) < 0.01 ? Number((100 * share).toPrecision(1)) : Math.round(100 * share)}%`),
     p: present((value) => number(value, 2)),
     plural: (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`,
     list: (words) => new Intl.ListFormat("en-GB").format(words),

@@ -26,7 +26,7 @@
     view: { stroke: null },
     axis: { ...guide, gridColor: palette.faint, domainColor: palette.muted, tickColor: palette.muted, titlePadding: 8, labelLimit: 240 },
     axisQuantitative: { tickCount: 6 },
-    legend: { ...guide, orient: "top", titleLimit: 320, labelLimit: 200, gradientThickness: 9, gradientLength: 140, offset: 10, symbolOpacity: 1 },
+    legend: { ...guide, orient: "top", titleLimit: 320, labelLimit: 200, gradientThickness: 9, gradientLength: 140, offset: 10, symbolOpacity: 1, gradientOpacity: 1 },
     text: { fontSize: 12, color: palette.ink },
     mark: { color: palette.accent },
     range: { category: palette.categories, ramp: palette.sequential, heatmap: palette.sequential, diverging: palette.diverging },
@@ -75,6 +75,8 @@
       holder.setAttribute("aria-busy", "true");
       const width = Math.max(drawnWidth, minWidth);
       const given = spec(width);
+      // Vega warns of the infinite extent of a layer with no data.
+      if (given.layer) given.layer = given.layer.filter((layer) => layer.data?.values?.length !== 0);
       const fitted = given.mark || given.layer ? { width, autosize: { type: "fit-x", contains: "padding" } } : {};
       const options = { mode: "vega-lite", config, renderer: canvas ? "canvas" : "svg", actions: false, tooltip: false, defaultStyle: false };
       view?.finalize();

@@ -9,14 +9,14 @@ function changeGridSpec(results, width) {
   const reach = Math.max(...results.map((result) => Math.abs(result.level_shap ?? 0))) || 1;
   const margin = Math.min(110, Math.max(...levels.map((level) => Report.textWidth(level, 11)))) + 40;
   const columns = Math.max(1, Math.min(byModel.length, Math.floor(width / (margin + 24 + 66 * levels.length))));
-  const step = Math.max(62, Math.min(110, (width / columns - margin - 30) / levels.length));
+  const step = Math.max(62, Math.min(150, (width / columns - margin - 30) / levels.length));
   const side = (field, title, axis) => ({ field, type: "nominal", scale: { domain: levels, paddingInner: 0.06, paddingOuter: 0 }, axis: { title, ticks: false, domain: false, labelPadding: 6, ...axis } });
   const effect = results.some((result) => modelNamed(result.model).classes.length > 2) ? "Mean SHAP value, for each change's own class" : "Mean SHAP value";
-  const fill = { field: "effect", type: "quantitative", scale: { domain: [-reach, 0, reach], range: ["#6db3dd", "#f3f3f3", "#eda06a"], interpolate: "lab" }, legend: { title: effect, values: [-reach, 0, reach], format: ".2~g" } };
+  const fill = { field: "effect", type: "quantitative", scale: { domain: [-reach, 0, reach], range: ["#6db3dd", "#f3f3f3", "#eda06a"], interpolate: "lab" }, legend: { title: effect, titleOrient: width > 600 ? "left" : "top", titlePadding: 8, values: [-reach, 0, reach], format: ".2~g" } };
 
   const grid = ([model, offered]) => {
     const cells = offered.map((result) => ({
-      key: result.key, model, from: result.predictor.reference_level, to: result.predictor.level, kept: isKept(result),
+      key: result.key, model, from: result.predictor.reference_level, to: result.predictor.level, kept: isAccepted(result),
       effect: result.level_shap ?? 0, text: format.signed(result.level_shap), count: `n = ${format.count(result.level_rows)}`,
     }));
     const taken = new Set(cells.map((cell) => JSON.stringify([cell.from, cell.to])));
@@ -27,7 +27,7 @@ function changeGridSpec(results, width) {
     return {
       title: { text: MODELS[model].name, fontSize: 12, color: palette.ink },
       width: step * levels.length,
-      height: 46 * levels.length,
+      height: 50 * levels.length,
       layer: [
         layer(gaps, { type: "text", text: "n/a", color: "#77828e", fontSize: 11 }),
         layer(cells, { type: "rect", cornerRadius: 3, cursor: "pointer" }, { fill }),
@@ -38,11 +38,11 @@ function changeGridSpec(results, width) {
       ],
     };
   };
-  return { concat: byModel.map(grid), columns, spacing: 24 };
+  return { concat: byModel.map(grid), columns, spacing: 24, align: "all" };
 }
 
 function changeGrid([variable, results]) {
-  const selected = distinct(results.filter(isKept).map((result) => result.key)).length;
+  const selected = distinct(results.filter(isAccepted).map((result) => result.key)).length;
   return Report.figure({
     title: `Changes of ${variable}`,
     name: `changes-${variable}`,
@@ -71,7 +71,7 @@ async function changesTab() {
       h("p", { class: "hint" }, "Read from a row to a column. A cell gives the change's mean SHAP value, which is how far it moves the prediction, and the number of pairs of visits that show it. ",
         "n/a marks a change that the model was not offered, as it was too rare or never happened.")),
     grids,
-    h("div", {}, more),
+    variables.length > 0 && h("div", {}, more),
     Report.table({ title: "All ordered changes", name: "ordered-changes", columns, rows: results.sort((a, b) => isKept(b) - isKept(a) || byRank(a, b)) }),
   ];
 }

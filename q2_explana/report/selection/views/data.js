@@ -49,22 +49,22 @@ function logTables(log) {
       ...alike[0],
       reason: alike[0].reason + (alike.some(({ reason }) => reason !== alike[0].reason) ? ", and the like" : ""),
       count: alike.length,
-      names: alike.slice(0, 3).map((entry) => entry.name),
+      names: alike.slice(0, 2).map((entry) => entry.label),
     }));
   const about = [scopeColumn, textColumn("kind", "Kind"), textColumn("action", "Action", { format: (action) => h("span", { class: "unbroken" }, action) })];
-  const examples = ({ names, count }) => names.map((name) => fitted(name, 130)).join(", ") + (count > names.length ? ", …" : "");
+  const examples = ({ names, count }) => names.map((name) => fitted(name, 150)).join(", ") + (count > names.length ? ", …" : "");
   return [
     Report.table({
       title: "Left out or reinterpreted, by reason",
       name: "left-out-summary",
-      columns: [...about, countColumn("count", "Count"), textColumn("reason", "Reason"), textColumn("examples", "Which", { value: (row) => row.names.join(", "), cell: examples })],
+      columns: [...about, countColumn("count", "Entries"), textColumn("reason", "Reason"), textColumn("examples", "Which", { value: (row) => row.names.join(", "), cell: examples })],
       rows: reasons,
       empty: "Nothing was left out or reinterpreted.",
     }),
     log.length > reasons.length && Report.table({
       title: "Left out or reinterpreted, one by one",
       name: "left-out",
-      columns: [...about, textColumn("name", "Name", { format: (name) => h("span", { title: name }, fitted(name, 340)) }), textColumn("reason", "Reason")],
+      columns: [...about, textColumn("name", "Name", { cell: ({ name, label }) => h("span", { title: name }, label) }), { key: "label", hidden: true }, textColumn("reason", "Reason")],
       rows: log,
       pageSize: 10,
     }),
@@ -93,7 +93,7 @@ async function dataTab() {
         textColumn("sample_id", "Sample"),
         textColumn("individual_id", "Subject", { hidden: !study.repeated }),
         textColumn("state", study.settings.study.state_column, { hidden: !study.timed, order: (sample) => sample.time }),
-        textColumn("outcome", name, !classes.length && { numeric: true, format: (value) => format.number(value, 4) }),
+        textColumn("outcome", `Outcome (${name})`, !classes.length && { numeric: true, format: (value) => format.number(value, 4) }),
       ],
       rows: samples,
       pageSize: 10,

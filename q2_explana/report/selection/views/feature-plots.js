@@ -14,9 +14,12 @@ function valueAxis(field, predictor, title, values) {
   if (tableOf(predictor)?.transform !== "relative") return numberAxis(field, capitalised(title), { padding: 6 });
   const [low, high] = extent(values);
   const reach = Math.max(-low, high);
-  const steps = (low < 0 ? [0.15, 0.7] : [0.04, 0.16, 0.45, 0.85]).map((share) => Number((share * reach).toPrecision(1)));
+  const steps = (low < 0 ? [0.08, 0.4, 1] : [0.05, 0.2, 0.55, 1]).map((share) => {
+    const unit = 10 ** Math.floor(Math.log10(share * reach));
+    return unit * Math.floor((share * reach) / unit);
+  });
   const ticks = [0, ...steps, ...steps.map((step) => -step)].filter((tick) => tick >= low && tick <= high);
-  return numberAxis(field, `${capitalised(title)} (√ scale)`, { type: "sqrt", nice: false, padding: 6 }, { values: ticks, format: "~%" });
+  return numberAxis(field, `${capitalised(title)} (√ scale)`, { type: "sqrt", nice: false, padding: 6 }, { values: ticks, format: ".2~p" });
 }
 
 const outcomeClasses = () => (study.outcome.classes.length ? study.outcome.classes : null);
@@ -38,7 +41,7 @@ function dependenceFigure(result, data, byKey) {
   return Report.figure({
     title: "Effect on the prediction",
     name: `${model.model}-dependence-${predictor.label}`,
-    caption: `Each dot is a ${model.rows} of the ${model.name} model. Above zero, this feature raises the predicted ${effectOn(result)}.`,
+    caption: `Each dot is a ${model.dot} of the ${model.name} model. Above zero, this feature raises the predicted ${effectOn(result)}.`,
     spec: () => ({
       height: 260,
       params: [namesParameter("x", ["no", "yes"])],
@@ -73,21 +76,21 @@ function meanCourse(points) {
   const [start, end] = extent(times);
   const stretch = (time) => (times.length <= MAX_MEAN_STEPS ? time : Math.min(11, Math.floor((12 * (time - start)) / (end - start))));
   return [...groupBy(points, (point) => stretch(point.time)).values()].map((alike) =>
-    ({ time: mean(alike.map((point) => point.time)), value: mean(alike.map((point) => point.value)), shade: alike[0].shade }));
+    ({ time: mean(alike.map((point) => point.time)), y: mean(alike.map((point) => point.y)), shade: alike[0].shade }));
 }
 
-function trajectorySpec(predictor, points, { name, categories }) {
+function trajectorySpec(points, y, { name, categories }) {
   const { axis: x, params } = timeAxis(points);
-  const y = valueAxis("value", predictor, valueName(predictor), points.map((point) => point.value));
   const color = colourBy("shade", name, categories);
+  const steady = [...groupBy(points, (point) => point.individual_id).values()].every((own) => own.every(({ shade }) => shade === own[0].shade && shade !== ""));
   const shaded = points.filter((point) => point.shade !== "");
   const means = categories ? [...groupBy(shaded, (point) => point.shade).values()].flatMap(meanCourse) : meanCourse(points);
-  const course = (mark, encoding) => ({ data: { values: means }, mark: { type: "line", ...mark }, encoding: { x, y, detail: categories ? { field: "shade" } : undefined, ...encoding } });
+  const course = (mark, encoding) => ({ data: { values: means }, mark: { type: "line", ...mark }, encoding: { x, y, ...(categories && { detail: { field: "shade" } }), ...encoding } });
   return {
     height: 260,
     params,
     layer: [
-      { data: { values: points }, mark: { type: "line", strokeWidth: 0.7, color: palette.muted, opacity: 0.55 }, encoding: { x, y, detail: { field: "individual_id" } } },
+      { data: { values: points }, mark: { type: "line", strokeWidth: 0.7, color: palette.muted, opacity: steady ? 0.35 : 0.55 }, encoding: { x, y, detail: { field: "individual_id" }, ...(steady && { color }) } },
       { data: { values: shaded }, mark: { ...dotMark(points.length), opacity: 0.55 }, encoding: { x, y, color } },
       course({ color: "white", strokeWidth: 5.5, opacity: 0.85 }),
       course({ color: palette.ink, strokeWidth: 2.5 }, categories && { color }),
@@ -96,12 +99,12 @@ function trajectorySpec(predictor, points, { name, categories }) {
 }
 
 // A row per subject and a dot per visit, coloured by each point's shade.
-function visitsSpec(points, name, categories) {
+function visitsSpec(points, name, categories, tallest = 480) {
   const { axis: x, params } = timeAxis(points);
   const visits = [...groupBy(points, (point) => point.individual_id)];
   const place = ([first]) => (categories ? categories.indexOf(first.shade) : 0);
   const subjects = visits.sort(([a, ofA], [b, ofB]) => place(ofA) - place(ofB) || naturalOrder(a, b)).map(([subject]) => subject);
-  const height = Math.max(200, Math.min(480, 12 * subjects.length));
+  const height = Math.max(200, Math.min(tallest, 12 * subjects.length));
   const step = height / subjects.length;
   const y = { field: "individual_id", type: "nominal", scale: { domain: subjects }, axis: { title: "Subject", labels: step >= 10, labelFontSize: 9, labelLimit: 80, ticks: false, domain: false } };
   return {
@@ -145,13 +148,18 @@ function samplesFigure(predictor, values, { samples, groups }) {
     { name: study.outcome.name, values: samples.map((sample) => sample.outcome), categories: outcomeClasses() },
     ...groups.map((group) => ({ ...group, categories: levelsOf(group.values) })),
   ];
-  const visits = study.timed && levels;
-  let [colouring] = colourings;
+  // A category has no course of its own, so it colours the outcome's course, or the visits.
+  const byLevel = study.timed && levels;
+  const { name: outcome, fixed_per_subject: fixed } = study.outcome;
+  const visits = byLevel && (outcomeClasses() || fixed || outcome === study.settings.study.state_column);
+  let colouring = byLevel ? { name: predictor.variable, values, categories: levels } : colourings[0];
   const spec = () => {
-    const points = samples.map((sample, i) => ({ ...sample, value: values[i], shade: visits ? values[i] : colouring.values[i] }))
+    const points = samples.map((sample, i) => ({ ...sample, value: values[i], y: byLevel ? sample.outcome : values[i], shade: colouring.values[i] }))
       .filter(({ value }) => value != null && value !== "");
-    if (visits) return visitsSpec(points, predictor.variable, levels);
-    return study.timed ? trajectorySpec(predictor, points, colouring) : againstOutcomeSpec(predictor, points, levels, colouring);
+    if (!study.timed) return againstOutcomeSpec(predictor, points, levels, colouring);
+    if (visits) return visitsSpec(points, predictor.variable, levels, 300);
+    const y = byLevel ? numberAxis("y", outcome, { padding: 6 }) : valueAxis("y", predictor, valueName(predictor), points.map((point) => point.y));
+    return trajectorySpec(points, y, colouring);
   };
   const choose = (chosen) => { colouring = chosen; figure.redraw(); };
   const figure = Report.figure({
@@ -159,8 +167,8 @@ function samplesFigure(predictor, values, { samples, groups }) {
     name: `samples-${predictor.label}`,
     caption: !study.timed ? "Each dot is a sample, as measured, with no model involved."
       : visits ? "Each row is a subject, and each dot the level that it had at a visit."
-        : "Each thin line follows one subject, as measured. A thick line is the mean of all, or of a group.",
-    tools: !visits && groups.length > 0 && Report.select("Colour", colourings.map((option) => [option, fitted(option.name, 110)]), choose),
+        : `Each thin line follows ${byLevel ? `${outcome} in ` : ""}one subject, as measured. A thick line is the mean of ${byLevel ? "a level" : "all, or of a group"}.`,
+    tools: !byLevel && groups.length > 0 && Report.select("Colour", colourings.map((option) => [option, fitted(option.name, 110)]), choose),
     spec,
     tip: sampleTip,
   });

@@ -4,7 +4,7 @@
 const MAX_NAMED_CORRELATES = 30;
 
 function identityCard(predictor) {
-  const ranks = (predictor.lineage ?? "").split(/[;|]/).map((rank) => rank.trim()).filter((rank) => !/^([a-z]?__)?$/.test(rank));
+  const ranks = (predictor.lineage ?? "").split(/[;|]/).map((rank) => rank.trim().replace(/^([a-z]|D_\d+)?__/, "")).filter(Boolean);
   const topic = predictor.taxon || predictor.variable || predictor.feature;
   const searchable = !["time", "interval"].includes(predictor.kind) && !(predictor.in_table && predictor.label.startsWith("Sequence "));
   const origin = predictor.in_table ? `ID in ${study.tables.length > 1 ? predictor.source : "the table"}` : "Name in the results";
@@ -59,7 +59,9 @@ function sampleSummary(predictor, values, samples) {
     [`${name} ≤ ${format.number(middle)}`, where((outcome) => outcome <= middle)],
     [`${name} > ${format.number(middle)}`, where((outcome) => outcome > middle)],
   ];
-  return summaryTable(`Of ${valueName(predictor)}.`, "Samples", [["All", values], ...groups]);
+  const percent = tableOf(predictor)?.transform === "relative";
+  const scaled = ([group, own]) => [group, percent ? own.map((value) => 100 * value) : own];
+  return summaryTable(`Of ${valueName(predictor)}${percent ? ", in percent" : ""}.`, "Samples", [["All", values], ...groups].map(scaled));
 }
 
 function relatives(result, features) {
@@ -78,7 +80,7 @@ function relatives(result, features) {
   );
 }
 
-async function featureInModel(result, features) {
+async function featureInModel(result, features, resultsTable) {
   const { predictor } = result;
   const [data, trajectories, sampling] = await Promise.all([`model-${result.model}`, "trajectories", "samples"].map(Report.load));
   const explained = data.explained[result.key];
@@ -87,6 +89,7 @@ async function featureInModel(result, features) {
   return [
     !explained && Report.notice(`The ${model.name} model keeps plots only for the features that it selected or ranked highest.`, "info"),
     (explained || values) && h("div", { class: "columns" }, explained && dependenceFigure(result, data, features.byKey), values && samplesFigure(predictor, values, sampling)),
+    resultsTable,
     values ? sampleSummary(predictor, values, sampling.samples)
       : explained && summaryTable(`Of the ${model.rows}s drawn above.`, "Feature", [[predictor.label, explained.values]]),
     relatives(result, features),
@@ -100,21 +103,16 @@ async function openFeature(key, modelId) {
   const best = [...results].sort((a, b) => isKept(b) - isKept(a) || byRank(a, b))[0];
   const chosen = predictor.results[modelId] ?? best;
   const absent = study.fitted.filter(({ model }) => !predictor.results[model]).map((model) => model.name);
-  Report.openPanel(predictor.label, () => {
-    const details = h("div", { class: "stack" });
-    const show = (result) => Report.render(details, () => featureInModel(result, features));
-    show(chosen);
-    return [
-      identityCard(predictor),
-      Report.table({
-        title: "Result in each model",
-        name: `results-${predictor.label}`,
-        caption: absent.length > 0 && `Not offered to ${format.list(absent)}.`,
-        columns: resultColumns(["model", "rank", "decision", evidenceColumn(), "direction", "pattern", "importance", "slope", "stability", "prevalence"]),
-        rows: results,
-      }),
-      results.length > 1 && Report.select("Plots for the model", results.map((result) => [result, MODELS[result.model].name]), show, chosen),
-      details,
-    ];
+  const resultsTable = Report.table({
+    title: "Result in each model",
+    name: `results-${predictor.label}`,
+    caption: absent.length > 0 && `Not offered to ${format.list(absent)}.`,
+    columns: resultColumns(["model", "rank", "decision", evidenceColumn(), "direction", "pattern", "importance", "slope", "stability", "prevalence"]),
+    rows: results,
   });
+  const details = h("div", { class: "stack" });
+  const show = (result) => Report.render(details, () => featureInModel(result, features, resultsTable));
+  const options = results.map((result) => [result, `${MODELS[result.model].name}: ${DECISIONS[result.decision].text}, rank ${result.rank}`]);
+  show(chosen);
+  Report.openPanel(predictor.label, () => [identityCard(predictor), options.length > 1 && Report.select("Model", options, show, chosen), details]);
 }

@@ -46,14 +46,14 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
-// A repeatable scatter between -0.5 and 0.5; two streams make an even cloud.
-const jitter = (i, stream = 0) => ((i * [0.7548776662, 0.569840291][stream]) % 1) - 0.5;
+// A repeatable scatter between -0.5 and 0.5.
+const jitter = (i, stream = 0) => (Math.abs(43758.5453 * Math.sin(12.9898 * (i + 1) + 78.233 * stream)) % 1) - 0.5;
 
 // Offsets from -0.5 to 0.5 that spread points of like position into a swarm.
 function swarmOffsets(positions, [low, high]) {
   const bins = positions.map((x) => Math.floor((120 * (x - low)) / (high - low || 1)));
   const counts = new Map();
   for (const bin of bins) counts.set(bin, (counts.get(bin) ?? 0) + 1);
-  const fullest = Math.max(12, ...counts.values());
-  return bins.map((bin, i) => jitter(i) * Math.sqrt((counts.get(bin) - 1) / fullest));
+  const fullest = Math.max(6, ...counts.values());
+  return bins.map((bin, i) => jitter(i) * Math.sqrt((counts.get(bin) - 0.8) / fullest));
 }

@@ -3,13 +3,13 @@
 
 function modelFacts(model) {
   const variance = model.subject_variance + model.residual_variance;
-  const range = interval(model.score_low, model.score_high);
   return Report.facts([
     ["Data", `${format.plural(model.n_rows, model.rows)}${study.repeated ? `, ${format.plural(model.n_subjects, "subject")}` : ""}`],
-    ["Selected", `${format.count(model.n_accepted)} of ${format.count(model.n_features)}${model.n_tentative ? `, and ${model.n_tentative} tentative` : ""}`],
-    [`${metricName(model)} on ${study.unseen}`, `${format.fixed(model.score)}${range && ` (95% CI ${range})`}`],
-    model.r2_all != null && ["Out-of-bag R², all features", format.fixed(model.r2_all)],
-    model.r2_selected != null && ["After selection (optimistic)", format.fixed(model.r2_selected)],
+    ["Features offered", format.count(model.n_features)],
+    model.r2_all != null && ["Out-of-bag R² as in the EXPLANA paper (optimistic)", [
+      `${format.fixed(model.r2_all)} with all features`,
+      model.r2_selected != null && `, ${format.fixed(model.r2_selected)} after selection`,
+    ]],
     model.subject_variance != null && variance > 0 && ["Unexplained variance", `${format.percent(model.subject_variance / variance)} between subjects`],
   ]);
 }
@@ -20,12 +20,13 @@ async function modelTab(model) {
   }
   const [features, data] = await Promise.all([allFeatures(), Report.load(`model-${model.model}`)]);
   const results = features.results.filter((result) => result.model === model.model).sort(byRank);
+  const [evidence, performance] = [evidenceFigure(model, data, results), performanceFigures(model, data)];
   const decided = (decision) => (result) => result.decision === decision;
   return [
     Report.card({ title: question(model) }, h("p", {}, model.verdict), modelFacts(model)),
     warningsOf([model]),
     beeswarmFigure(model, data, results),
-    h("div", { class: model.classes.length ? "columns thirds" : "columns" }, evidenceFigure(model, data, results), performanceFigures(model, data)),
+    model.classes.length ? [evidence, h("div", { class: "columns" }, performance)] : h("div", { class: "columns" }, evidence, performance),
     Report.table({
       title: `All features of ${model.name}`,
       name: `${model.model}-features`,

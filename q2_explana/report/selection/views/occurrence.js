@@ -6,15 +6,19 @@ const OCCURRENCE_ROW = 23;
 const bestRank = (predictor) => Math.min(...Object.values(predictor.results).filter(isAccepted).map((result) => result.rank));
 const timesAccepted = (predictor) => Object.values(predictor.results).filter(isAccepted).length;
 
+const isCategory = (predictor) => ["level", "change"].includes(predictor.kind);
+const labelInGroup = (predictor) =>
+  (isCategory(predictor) ? [predictor.reference_level, predictor.level].filter(Boolean).join(" → ") : predictor.label);
+
 // Rows of the figure: a heading for each table or variable, then its predictors.
 function occurrenceRows(predictors) {
   const groupName = (predictor) => {
     if (predictor.in_table) return study.tables.length > 1 ? `Table: ${predictor.source}` : "Feature table";
-    if (["level", "change"].includes(predictor.kind)) return `Variable: ${predictor.variable}`;
-    if (["time", "interval"].includes(predictor.kind)) return "Time";
-    return predictor.kind === "distance" ? "Distances" : "Numeric variables";
+    if (isCategory(predictor)) return predictor.variable;
+    return { interval: "Time intervals", distance: "Distances" }[predictor.kind] ?? "Numeric variables";
   };
-  return [...groupBy(predictors, groupName)].flatMap(([heading, members]) => [{ heading }, ...members.map((predictor) => ({ predictor }))]);
+  const intervalsLast = [...predictors].sort((a, b) => (a.kind === "interval") - (b.kind === "interval"));
+  return [...groupBy(intervalsLast, groupName)].flatMap(([heading, members]) => [{ heading }, ...members.map((predictor) => ({ predictor }))]);
 }
 
 // The key, wrapped to the width. It is drawn in the figure so that downloads have it.
@@ -22,7 +26,7 @@ function occurrenceKey(width) {
   const entries = [
     ...["positive", "negative", "non-monotonic"].map((name) => [`${DIRECTIONS[name].symbol} ${name}`, DIRECTIONS[name].colour]),
     ...(study.fitted.some((model) => model.n_tentative) ? [["( ) tentative", palette.soft]] : []),
-    ...(study.fitted.length > 1 ? [["○ not selected", palette.soft], ["n/a  not offered to that model", palette.soft]] : []),
+    ...(study.fitted.length > 1 ? [["○ not selected", palette.soft], ["n/a: not offered to that model", palette.soft]] : []),
   ];
   let [x, y] = [0, 8];
   return entries.map(([text, colour]) => {
@@ -41,15 +45,16 @@ function occurrenceCell(result, box, largest) {
   const room = box.x2 - box.x;
   const tentative = result.decision === "tentative";
   const notes = [
-    result.level_shap != null && format.signed(result.level_shap),
-    room > 200 && modelNamed(result.model).classes.length > 2 && fitted(`for ${result.class}`, room - 170, 11),
-    room > 200 && result.q_value != null && `q = ${format.p(result.q_value)}`,
-  ];
+    room > 84 && result.level_shap != null && format.signed(result.level_shap),
+    room > 280 && result.q_value != null && `q = ${format.p(result.q_value)}`,
+  ].filter(Boolean);
+  const spare = room - 66 - Report.textWidth(notes.join(" · "), 11);
+  if (modelNamed(result.model).classes.length > 2 && spare > 50) notes.unshift(fitted(`for ${result.class}`, spare, 11));
   return {
-    ...box, state: "kept", colour, key: result.key, model: result.model,
+    ...box, state: result.decision, colour, key: result.key, model: result.model,
     text: `${symbol} ${tentative ? `(${result.rank})` : result.rank}`,
     at: box.x + 5,
-    note: notes.filter(Boolean).join(" · "),
+    note: notes.join(" · "),
     noteAt: box.x2 - 4,
     bar: box.x + room * (result.importance / largest || 0),
   };
@@ -58,11 +63,11 @@ function occurrenceCell(result, box, largest) {
 function occurrenceSpec(predictors, available) {
   const models = study.fitted;
   const rows = occurrenceRows(predictors);
-  const longest = Math.max(...rows.map((row) => Report.textWidth(row.heading ?? row.predictor.label)));
-  const narrowest = predictors.some(isIndicator) ? 84 : 52;
+  const longest = Math.max(...rows.map((row) => Report.textWidth(row.heading ?? labelInGroup(row.predictor))));
+  const narrowest = 50;
   const tail = available > 700 ? 130 : 0;
-  const labelWidth = Math.min(longest + 30, Math.max(130, available - 4 - tail - narrowest * models.length));
-  const step = Math.max(narrowest, Math.min(models.length > 2 ? 190 : 360, (available - 4 - tail - labelWidth) / models.length));
+  const labelWidth = Math.min(Math.max(longest + 30, Math.min(170, available / 5)), Math.max(110, available - 4 - tail - narrowest * models.length));
+  const step = Math.max(narrowest, Math.min(models.length > 2 ? 260 : 460, (available - 4 - tail - labelWidth) / models.length));
   const right = labelWidth + step * models.length;
   const key = occurrenceKey(right + tail);
   const top = key.at(-1).y + 40;
@@ -75,7 +80,7 @@ function occurrenceSpec(predictors, available) {
   rows.forEach(({ heading, predictor }, row) => {
     const y = top + OCCURRENCE_ROW * (row + 0.5);
     if (heading) return groups.push({ text: fitted(heading, right), x: 0, y, x2: right + tail, line: y - OCCURRENCE_ROW / 2 + 1 });
-    labels.push({ text: fitted(predictor.label, labelWidth - 18), x: 10, y, key: predictor.key });
+    labels.push({ text: fitted(labelInGroup(predictor), labelWidth - 18), x: 10, y, key: predictor.key });
     models.forEach(({ model }, i) => {
       const box = { x: labelWidth + step * i, x2: labelWidth + step * (i + 1) - 4, y, top: y - 10, bottom: y + 10 };
       cells.push(occurrenceCell(predictor.results[model], box, largest[i]));
@@ -98,16 +103,18 @@ function occurrenceSpec(predictors, available) {
     padding: 2,
     layer: [
       text(key, {}, { color: "colour" }),
-      text(headings, { align: "center", fontWeight: "bold" }),
+      text(headings, { align: "center", fontWeight: "bold", fontSize: step < 62 ? 10 : 12 }),
       placed(groups, { type: "rule", color: "#dde2e7" }, { x: "x", x2: "x2", y: "line" }),
       text(groups, { color: palette.soft, fontWeight: "bold", fontSize: 11, dy: 2 }),
       text(labels, { cursor }),
       placed(inState("rejected"), { type: "rect", fill: "#f4f6f8", cornerRadius: 3, cursor }, box),
-      placed(inState("kept"), { type: "rect", opacity: 0.1, cornerRadius: 3, cursor }, { ...box, fill: "colour" }),
-      placed(inState("kept"), { type: "rect", opacity: 0.2, cornerRadius: 3, cursor }, { ...box, x2: "bar", fill: "colour" }),
+      placed(inState("tentative"), { type: "rect", fill: "white", strokeDash: [3, 2], strokeWidth: 0.7, cornerRadius: 3, cursor }, { ...box, stroke: "colour" }),
+      placed(inState("accepted"), { type: "rect", opacity: 0.1, cornerRadius: 3, cursor }, { ...box, fill: "colour" }),
+      placed(inState("accepted"), { type: "rect", opacity: 0.2, cornerRadius: 3, cursor }, { ...box, x2: "bar", fill: "colour" }),
       text(inState("rejected", "absent"), { align: "center", color: "#77828e", fontSize: 11 }, { x: "at" }),
-      text(inState("kept"), { fontWeight: "bold" }, { x: "at", color: "colour" }),
-      text(inState("kept"), { align: "right", fontSize: 11 }, { x: "noteAt", text: "note" }),
+      text(inState("accepted"), { fontWeight: "bold" }, { x: "at", color: "colour" }),
+      text(inState("tentative"), {}, { x: "at", color: "colour" }),
+      text(inState("accepted", "tentative"), { align: "right", fontSize: 11, color: "#3d4854" }, { x: "noteAt", text: "note" }),
       text(shares, { align: "right", color: palette.soft, fontSize: 11 }, { x: "at" }),
       placed(shares, { type: "rule", strokeWidth: 5, color: palette.faint }, { x: "x", x2: "full", y: "y" }),
       placed(shares, { type: "rule", strokeWidth: 5, color: "#8f9aa6" }, { x: "x", x2: "x2", y: "y" }),
@@ -125,7 +132,7 @@ function occurrenceFigure() {
   let size = options[0][0];
   const { classes } = study.outcome;
   const toward = distinct(study.leading.results.map((result) => result.class)).filter(Boolean);
-  const rises = classes.length > 2 ? "the class that the feature tells most about (point at a cell to see which)"
+  const rises = classes.length > 2 ? "the class named, which is the one that it tells most about"
     : toward.length ? toward[0] : `higher ${study.outcome.name}`;
   const figure = Report.figure({
     title: study.fitted.length > 1 ? "Selected features, by model" : "Selected features",

@@ -1,6 +1,8 @@
 // The first screen: the answer in words, what qualifies it, and each model at a glance.
 "use strict";
 
+const FEW_SELECTED = 3;
+
 function headline() {
   const { fitted: models, outcome, settings } = study;
   if (!models.length) return [h("strong", {}, "No model could be run."), " The reasons are below."];
@@ -9,7 +11,7 @@ function headline() {
   const adjusters = settings.study.adjust_columns;
   const beyond = adjusters.length ? ` beyond ${format.list(adjusters)}` : "";
   const promised = models.filter((model) => model.n_accepted || !found).every(promisesRate);
-  const rate = promised ? `, at a false discovery rate of ${format.number(100 * settings.method.fdr)}%${several ? " per model" : ""}` : "";
+  const rate = promised ? `, at a false discovery rate of ${Number((100 * settings.method.fdr).toPrecision(6))}%${several ? " per model" : ""}` : "";
   const total = format.plural(study.n_predictors, "feature");
   const answer = found
     ? [h("strong", {}, `${format.count(found)} of ${total} ${found === 1 ? "relates" : "relate"} to ${outcome.name}`), beyond, several && " in at least one model"]
@@ -53,24 +55,34 @@ function scoreGauge(model) {
 }
 
 function modelTile(model) {
-  const head = [h("h2", {}, Report.link(model.name, () => Report.showTab(model.model))), h("p", { class: "hint" }, model.gist)];
+  const head = h("div", {}, h("h2", {}, Report.link(model.name, () => Report.showTab(model.model))), h("p", { class: "hint" }, model.gist));
   if (!model.ran) return h("div", { class: "sheet tile idle" }, head, h("p", { class: "why" }, h("strong", {}, "Not run. "), sentence(model.status)));
   const stat = (value, ...words) => h("div", {}, h("div", { class: "value" }, value), h("div", { class: "aside" }, words));
   return h("div", { class: "sheet tile" }, head,
     h("div", { class: "stats" },
-      stat(format.count(model.n_accepted), `of ${format.count(model.n_features)} selected`, model.n_tentative > 0 && h("div", {}, `${model.n_tentative} tentative`)),
+      stat([format.count(model.n_accepted), h("small", {}, " selected")], model.n_tentative ? `and ${format.count(model.n_tentative)} tentative` : `of ${format.count(model.n_features)}`),
       stat([h("small", {}, `${metricName(model)} `), format.fixed(model.score)],
-        h("span", { title: `95% interval, on ${study.unseen}` }, interval(model.score_low, model.score_high)))),
+        model.score_low != null && `95% CI ${interval(model.score_low, model.score_high)}`)),
     model.score != null && scoreGauge(model));
 }
 
-function nearestCandidates() {
-  const rows = study.leading.results.filter((result) => result.evidence != null).sort((a, b) => b.evidence - a.evidence).slice(0, 10);
+function scoreNote() {
+  const meanings = {
+    r2: `R² is the share of the variation explained in ${study.unseen}: 1 is perfect, and 0 or less is no better than chance.`,
+    auc: `AUC is how well the classes are told apart in ${study.unseen}: 1 is perfect, and 0.5 is chance.`,
+  };
+  return h("p", { class: "hint score-note" }, distinct(study.fitted.map((model) => meanings[model.metric])).join(" "));
+}
+
+function nearestCandidates(anySelected) {
+  const rows = study.leading.results.filter((result) => result.evidence != null && !isAccepted(result)).sort((a, b) => b.evidence - a.evidence).slice(0, 10);
   return Report.table({
-    title: "The strongest candidates, none of them selected",
+    title: "The strongest candidates that were not selected",
     name: "candidates",
-    caption: "Finding nothing is a valid result, though it does not show that nothing is there: a weak effect needs more subjects. "
-      + "Some features always come first by chance, so do not report these as findings.",
+    caption: [
+      !anySelected && "Finding nothing is a valid result, though it does not show that nothing is there: a weak effect needs more subjects. ",
+      "Some features always come first by chance, so do not report these as findings.",
+    ],
     columns: resultColumns(["model", "label", "decision", evidenceColumn(), "direction", "stability", "prevalence"]),
     rows,
     empty: "No feature was tested.",
@@ -82,7 +94,7 @@ function overviewTab() {
   return [
     h("p", { class: "lead" }, headline()),
     warningsOf(study.fitted, study.info.warnings),
-    h("div", { class: "tiles" }, study.models.map(modelTile)),
+    h("div", {}, h("div", { class: "tiles" }, study.models.map(modelTile)), scoreNote()),
     kept.length > 0 && occurrenceFigure(),
     kept.length > 0 && Report.table({
       title: "Selected features, in numbers",
@@ -92,6 +104,6 @@ function overviewTab() {
       rows: kept,
       pageSize: 10,
     }),
-    !kept.length && study.fitted.length > 0 && nearestCandidates(),
+    study.fitted.length > 0 && distinct(kept.map((result) => result.key)).length < FEW_SELECTED && nearestCandidates(kept.length > 0),
   ];
 }

@@ -38,10 +38,10 @@ function rocFigure(model, { curves }) {
     name: `${model.model}-roc`,
     caption: `${curves.length > 1 ? "Each class against the rest" : "One class against the other"}, in ${study.unseen}. The nearer to the top left corner, the better; the dashed line is chance.`,
     spec: () => ({
-      height: 270,
+      height: 285,
       layer: [
         guideLine(0, 1, x, y),
-        { data: { values }, mark: "line", encoding: { x, y, order: { field: "step" }, color: { ...color, legend: { ...color.legend, columns: 1, labelLimit: 260 } } } },
+        { data: { values }, mark: "line", encoding: { x, y, order: { field: "step" }, color: { ...color, legend: { ...color.legend, columns: 1, labelLimit: 200, orient: "bottom-right", symbolType: "stroke", fillColor: "#ffffffd9", padding: 4 } } } },
       ],
     }),
   });
@@ -59,7 +59,7 @@ function confusionFigure(model, { confusion }) {
     name: `${model.model}-confusion`,
     caption: `How the ${model.rows}s of each class were classified in ${study.unseen}. The diagonal is correct; the shade is the share of the row.`,
     spec: (width) => ({
-      height: Math.max(240, 24 * classes.length),
+      height: Math.max(285, 24 * classes.length),
       data: { values },
       encoding: {
         x: side("predicted", "Predicted", classes.length > 4 ? { labelAngle: -40, labelLimit: 110 } : { labelAngle: 0, labelLimit: (0.7 * width) / classes.length }),
@@ -67,7 +67,7 @@ function confusionFigure(model, { confusion }) {
       },
       layer: [
         { mark: { type: "rect", cornerRadius: 3 }, encoding: { color: { field: "share", type: "quantitative", scale: { domain: [0, 1], range: ["#f1f6f8", palette.accent] }, legend: null } } },
-        { mark: "text", encoding: { text: { field: "count" }, color: { condition: { test: "datum.share > 0.55", value: "white" }, value: palette.ink } } },
+        { mark: "text", encoding: { text: { field: "count" }, color: { condition: { test: "datum.share > 0.68", value: "white" }, value: palette.ink } } },
       ],
     }),
     tip: (cell) => [format.plural(cell.count, model.rows), ["Observed", cell.observed], ["Predicted", cell.predicted], ["Share of the row", format.percent(cell.share)]],

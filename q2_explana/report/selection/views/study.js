@@ -4,10 +4,10 @@
 const { h, format, palette } = Report;
 
 const MODELS = {
-  original: { name: "Original", rows: "sample", gist: "Values at each visit" },
-  first: { name: "First", rows: "pair", gist: "Change since the first visit" },
-  previous: { name: "Previous", rows: "pair", gist: "Change since the previous visit" },
-  pairwise: { name: "Pairwise", rows: "pair", gist: "Change between any two visits" },
+  original: { name: "Original", rows: "sample", dot: "sample", gist: "Values at each visit" },
+  first: { name: "First", rows: "pair", dot: "pair of visits", gist: "Change since the first visit" },
+  previous: { name: "Previous", rows: "pair", dot: "pair of visits", gist: "Change since the previous visit" },
+  pairwise: { name: "Pairwise", rows: "pair", dot: "pair of visits", gist: "Change between any two visits" },
 };
 
 const TRANSFORMS = {
@@ -72,12 +72,13 @@ function target(model) {
 // What a result's SHAP values and direction speak of.
 function effectOn(result) {
   const model = modelNamed(result.model);
-  return result.class ? `probability of ${result.class}` : target(model);
+  if (!result.class) return target(model);
+  return `${model.classes.length ? "probability of" : "change towards"} ${result.class}`;
 }
 
 function question(model) {
   const { name, fixed_per_subject: fixed } = study.outcome;
-  if (model.model === "original") return `Which features of a sample go with its ${name}?`;
+  if (model.model === "original") return `Which features of a sample go with ${name}?`;
   const baseline = study.settings.study.baseline_state;
   const span = {
     first: baseline ? `since the baseline visit (${baseline})` : "since a subject's first visit",

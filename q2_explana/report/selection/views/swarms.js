@@ -64,7 +64,7 @@ function beeswarmFigure(model, data, results) {
     const size = Math.ceil(alike.length / Math.ceil(alike.length / SWARM_PAGE));
     for (let start = 0; start < alike.length; start += size) {
       const page = alike.slice(start, start + size);
-      pages.push([page, `${capitalised(DECISIONS[decision].text)}, ranks ${page[0].rank}–${page.at(-1).rank}`]);
+      pages.push([page, `${capitalised(DECISIONS[decision].text)}, ${page.length > 1 ? `ranks ${page[0].rank}–` : "rank "}${page.at(-1).rank}`]);
     }
   }
   if (!pages.length) return null;
@@ -76,8 +76,9 @@ function beeswarmFigure(model, data, results) {
     name: `${model.model}-beeswarm`,
     caption: [
       !model.n_accepted && h("strong", {}, "None of these was selected, so the patterns may be chance. "),
-      `Each dot is a ${model.rows}${sampled}. Right of the line the feature raises its prediction, and left of it lowers it. `,
-      "Orange on the right means that high values raise it; a level is high where it is present.",
+      `Each dot is a ${model.dot}${sampled}. Right of the line the feature raises its prediction, and left of it lowers it. `,
+      "Orange dots on the right mean that high values raise it.",
+      explained.some((result) => isIndicator(result.predictor)) && " A category is orange where it applies.",
       gaps && " Black dots are missing values.",
     ],
     tools: pages.length > 1 && Report.select("Show", pages, (page) => { shown = page; figure.redraw(); }),
@@ -103,13 +104,14 @@ function evidenceSpec(model, shadows, results) {
     return points.map((point, i) => ({ ...point, y: y + 0.8 * offsets[i] }));
   };
   const real = swarm(results.map(({ key, evidence, decision }) => ({ key, x: evidence, kind: DECISIONS[decision].text })), 0);
-  const ticks = high < 6 ? [-2, -1, 0, 0.5, 1, 2, 3, 4, 5] : [-5, -2, -1, 0, 1, 2, 5, 10, 20, 50, 100, 300];
+  const ticks = high < 7 ? [-2, -1, 0, 1, 2, 3, 4, 5, 6] : [-5, -2, -1, 0, 1, 2, 5, 10, 20, 50, 100, 300];
   const x = numberAxis("x", `Evidence (${evidenceName()})`, { type: "symlog", domain: [low, high], nice: false, padding: 8 },
     { values: ticks.filter((tick) => tick >= low && tick <= high), format: "~g", grid: false });
   const names = ["Features", "Shadows"];
   const y = namesAxis("y", null, names, { ticks: false, domain: false, labelFontSize: 12 });
   const kinds = [["selected", palette.accent], ["tentative", "#e69f00"], ["not selected", "#8f9aa6"]].filter(([kind]) => real.some((point) => point.kind === kind));
   const color = { field: "kind", scale: { domain: kinds.map(([kind]) => kind), range: kinds.map(([, colour]) => colour) }, legend: { title: null } };
+  const size = { condition: { test: "datum.kind === 'not selected'", value: real.length > 400 ? 16 : 30 }, value: 48 };
   const line = { values: model.threshold == null ? [] : [{ x: model.threshold }] };
   const late = squeeze(model.threshold) - squeeze(low) > 0.7 * (squeeze(high) - squeeze(low));
   return {
@@ -117,10 +119,10 @@ function evidenceSpec(model, shadows, results) {
     params: [namesParameter("y", names)],
     layer: [
       { data: { values: swarm(shadows.map((evidence) => ({ x: evidence })), 1) }, mark: { type: "circle", size: 10, color: palette.muted, opacity: 0.6 }, encoding: { x, y } },
-      { data: { values: real }, mark: { type: "circle", size: real.length > 600 ? 18 : 34, opacity: 0.8, cursor: "pointer" }, encoding: { x, y, color } },
-      line.values.length > 0 && { data: line, mark: { type: "rule", color: palette.ink, strokeDash: [4, 3] }, encoding: { x } },
-      line.values.length > 0 && { data: line, mark: { type: "text", text: "needed", y: 6, dx: late ? -5 : 5, align: late ? "right" : "left", fontSize: 11 }, encoding: { x } },
-    ].filter(Boolean),
+      { data: { values: real }, mark: { type: "circle", opacity: 0.8, cursor: "pointer" }, encoding: { x, y, color, size } },
+      { data: line, mark: { type: "rule", color: palette.ink, strokeDash: [4, 3] }, encoding: { x } },
+      { data: line, mark: { type: "text", text: study.calibrated ? "needed" : "bar", y: 6, dx: late ? -5 : 5, align: late ? "right" : "left", fontSize: 11 }, encoding: { x } },
+    ],
   };
 }
 
@@ -136,7 +138,8 @@ function evidenceFigure(model, data, results) {
       study.calibrated && study.repeated
         ? "Shadows are copies of the features dealt to the wrong subjects, so they show how much evidence chance alone gives. "
         : "Shadows are shuffled copies of the features, so they show how much evidence chance alone gives. ",
-      study.calibrated ? "A feature is selected if it reaches the dashed line." : "A feature is selected if it beats them in significantly more than half of the trials.",
+      !study.calibrated && "A feature is selected if it beats the shadows' bar (dashed: its median) in significantly more than half of the trials.",
+      study.calibrated && model.threshold != null && "A feature is selected if it reaches the dashed line.",
       every > 1 && ` One in ${every} of those not selected is drawn.`,
     ],
     spec: () => evidenceSpec(model, data.shadows.filter((x) => x != null), drawn),
