@@ -1,7 +1,9 @@
 """A grown forest: its predictions and what they owe to each column."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -18,7 +20,7 @@ Summary = TypeVar("Summary")
 
 _WALKS_PER_CALL = 1 << 20  # rows times trees
 _SHAP_ROWS_PER_TASK = 256
-_SHAP_STEPS_PER_TASK = 1 << 29  # rows times nodes times points
+_SHAP_STEPS_PER_TASK = 1 << 28  # rows times nodes times walks
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,14 @@ class Forest:
         For a target of 0 and 1 this is the Gini importance.
         """
         gains = np.zeros(self.data.n_columns)
-        add_gains(self.nodes, self.roots, gains)
+        add_gains(self.nodes, self.roots, True, gains)
         return gains / (gains.sum() or 1.0)
+
+    def variance_removed(self) -> np.ndarray:
+        """Importance before it is made a share, so that forests can be compared."""
+        gains = np.zeros(self.data.n_columns)
+        add_gains(self.nodes, self.roots, False, gains)
+        return gains / self.n_trees
 
     def shap_values(
         self, data: BinnedData | None = None, progress: Progress = silent
@@ -98,10 +106,12 @@ class Forest:
 
         def add_up(rows: slice, shap: np.ndarray) -> np.ndarray:
             shap[-1, :, (rows.stop - rows.start - 1) % LANES + 1 :] = 0
-            return np.abs(shap, out=shap).sum(axis=0).sum(axis=1, dtype=np.float64)
+            return np.abs(shap, out=shap).sum(axis=2)
 
+        # Block by block, so that the sum does not depend on how threads shared them.
+        blocks = chain.from_iterable(self._explain(data, used, add_up, progress))
         totals = np.zeros(self.data.n_columns)
-        totals[used] = sum(self._explain(data, used, add_up, progress))
+        totals[used] = sum(blocks, np.zeros(len(used)))
         return totals / (self.n_trees * data.n_rows)
 
     def _checked(self, data: BinnedData | None) -> BinnedData:
@@ -161,17 +171,19 @@ class Forest:
 
         def explain_span(rows: slice) -> Summary:
             n_rows = rows.stop - rows.start
-            n_blocks = -(-n_rows // LANES)
+            n_blocks = math.ceil(n_rows / LANES)
             padded = np.zeros((len(used), n_blocks, LANES), dtype=np.uint8)
             by_row = padded.reshape(len(used), n_blocks * LANES)
             by_row[:, :n_rows] = data.codes[used, rows]
             codes = np.ascontiguousarray(padded.transpose(1, 0, 2))
             shap = aligned_zeros(codes.size, np.float32).reshape(codes.shape)
-            work = make_workspace(largest_tree, len(rule))
+            work = make_workspace(largest_tree)
             add_shap(self.nodes, self.roots, rule, slots, codes, work, shap)
             return summarise(rows, shap)
 
         affordable = _SHAP_STEPS_PER_TASK // (len(self.nodes) * len(rule))
-        n_rows = min(max(affordable, LANES), _SHAP_ROWS_PER_TASK) // LANES * LANES
-        tasks = spans(data.n_rows, n_rows)
+        most_rows = min(max(affordable, LANES), _SHAP_ROWS_PER_TASK)
+        n_tasks = self.n_threads * math.ceil(data.n_rows / most_rows / self.n_threads)
+        n_blocks = math.ceil(data.n_rows / LANES / max(n_tasks, 1))
+        tasks = spans(data.n_rows, n_blocks * LANES)
         return run_tasks(explain_span, tasks, self.n_threads, progress)

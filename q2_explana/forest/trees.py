@@ -51,8 +51,10 @@ def add_predictions(
 
 
 @kernel
-def add_gains(nodes: np.ndarray, roots: np.ndarray, gains: np.ndarray) -> None:
-    """Add to each column its share of the squared error that each tree removes."""
+def add_gains(
+    nodes: np.ndarray, roots: np.ndarray, as_shares: bool, gains: np.ndarray
+) -> None:
+    """Add to each column the variance that it removes in each tree, or its share."""
     for index in range(len(roots) - 1):
         tree = nodes[roots[index] : roots[index + 1]]
         total = 0.0
@@ -67,4 +69,4 @@ def add_gains(nodes: np.ndarray, roots: np.ndarray, gains: np.ndarray) -> None:
                 if not sharing:
                     total += gain
                 elif total > 0:
-                    gains[node.column] += gain / total
+                    gains[node.column] += gain / (total if as_shares else tree[0].cover)
