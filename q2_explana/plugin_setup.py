@@ -12,6 +12,8 @@ from q2_explana.registration import (
     select_features,
     selection_type,
     simulate_study,
+    sparta_functional,
+    sparta_types,
 )
 from q2_explana.registration.citations import EXPLANA, SPARTA
 
@@ -38,3 +40,5 @@ report.register(plugin)
 simulate_study.register(plugin)
 changes.register(plugin)
 components.register(plugin)
+sparta_types.register(plugin)
+sparta_functional.register(plugin)

@@ -1,7 +1,5 @@
 """Registers ``select-features`` and its steps."""
 
-from typing import Any
-
 from q2_types.feature_data import FeatureData, Taxonomy
 from qiime2.plugin import (
     Choices,
@@ -22,11 +20,10 @@ from q2_explana.actions.select_features import (
 )
 from q2_explana.registration import selection_examples, study_options
 from q2_explana.registration.citations import CITATIONS, EXPLANA
+from q2_explana.registration.described import Options, described
 from q2_explana.selection.options import METHODS
 from q2_explana.settings import MODELS
 from q2_explana.types.selection import FeatureSelection
-
-Options = dict[str, tuple[Any, str]]
 
 _POSITIVE = Int % Range(1, None)
 _PROBABILITY = Float % Range(0, 1, inclusive_start=False)
@@ -95,17 +92,6 @@ METHOD_CITATIONS = [
 ]
 
 
-def _described(inputs: Options, parameters: Options) -> dict[str, Any]:
-    return {
-        "inputs": {name: kind for name, (kind, _) in inputs.items()},
-        "input_descriptions": {name: text for name, (_, text) in inputs.items()},
-        "parameters": {name: kind for name, (kind, _) in parameters.items()},
-        "parameter_descriptions": {
-            name: text for name, (_, text) in parameters.items()
-        },
-    }
-
-
 def register(plugin: Plugin) -> None:
     taxonomy = (
         FeatureData[Taxonomy],
@@ -114,7 +100,7 @@ def register(plugin: Plugin) -> None:
     models = (List[_MODEL], f"{_MODELS_HELP} By default, all that the study allows.")
     plugin.pipelines.register_function(
         function=select_features,
-        **_described(
+        **described(
             study_options.INPUTS | {"taxonomy": taxonomy},
             PARAMETERS | {"models": models},
         ),
@@ -139,7 +125,7 @@ def register(plugin: Plugin) -> None:
     )
     plugin.methods.register_function(
         function=fit_model,
-        **_described(
+        **described(
             study_options.INPUTS, PARAMETERS | {"model": (_MODEL, _MODELS_HELP)}
         ),
         outputs=[("selection", FeatureSelection)],

@@ -1,23 +1,20 @@
 """What a selection records about its study, whichever model was run."""
 
 import json
-import platform
 from dataclasses import asdict
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .. import __version__
 from ..settings import Settings
 from ..study.data import Outcome, Study
+from ..versions import library_versions
 from . import tables
 from .options import REFERENCE_PACKAGES
 from .result import FORMAT_VERSION, Selection
 
 MAX_GROUP_LEVELS = 12
-_PACKAGES = ("numpy", "scipy", "pandas", "numba", "scikit-bio")
 
 
 def record_study(study: Study, outcome: Outcome, settings: Settings) -> Selection:
@@ -58,17 +55,13 @@ def _groups(study: Study) -> pd.DataFrame:
 def _info(study: Study, outcome: Outcome, settings: Settings) -> dict[str, Any]:
     options = json.loads(json.dumps(asdict(settings)))
     del options["method"]["n_threads"]  # never changes the result
-    packages = list(_PACKAGES)
+    packages = ["scikit-bio"]
     if settings.method.method == "reference":
         packages += ["scikit-learn", *REFERENCE_PACKAGES.values()]
     return {
         "format_version": FORMAT_VERSION,
         "settings": options,
-        "versions": {
-            "q2-explana": __version__,
-            "python": platform.python_version(),
-            **{name: version(name) for name in packages},
-        },
+        "versions": library_versions(*packages),
         "outcome": {
             "name": outcome.name,
             "classes": list(outcome.classes),

@@ -22,7 +22,7 @@ PLOT_DIGITS = 5
 _INFO_KEYS = ("settings", "versions", "outcome", "tables", "warnings", "models")
 _PER_MODEL_METADATA = ("decision", "q_value", "rank", "importance", "direction")
 # QIIME 2 takes these for a comment or for the header of an ID column.
-_RESERVED_ID = re.compile(r"#.*|(?i:((sample|feature)[ -]?)?id)|sample_name", re.DOTALL)
+RESERVED_ID = re.compile(r"#.*|(?i:((sample|feature)[ -]?)?id)|sample_name", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class Selection:
                 view[f"{model}_{name}"] = rows[name]
         view.index = pd.Index(
             [
-                f"{source}: {name}" if _RESERVED_ID.fullmatch(name) else name
+                f"{source}: {name}" if RESERVED_ID.fullmatch(name) else name
                 for name, source in view["source"].items()
             ],
             name="id",

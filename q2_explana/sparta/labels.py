@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 MAX_DRAWS = 1000
 
@@ -24,6 +25,12 @@ class Labels:
         member = np.zeros((self.subjects[-1] + 1, self.n_classes), bool)
         member[self.subjects, self.classes] = True
         return member
+
+
+def averager(groups: np.ndarray) -> sparse.csr_array:
+    """The matrix that turns rows into the means of their groups, coded from 0."""
+    weights = 1 / np.bincount(groups)[groups]
+    return sparse.csr_array((weights, (groups, np.arange(len(groups)))))
 
 
 def draw_test_set(labels: Labels, size: float, rng: np.random.Generator) -> np.ndarray:

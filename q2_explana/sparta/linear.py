@@ -7,23 +7,21 @@ feature's variance is shrunk towards a prior fitted to all the variances.
 import numpy as np
 from scipy import optimize, sparse, special, stats
 
-from q2_explana.sparta.labels import Labels
+from q2_explana.sparta.labels import Labels, averager
 
 MAX_PRIOR_DF = 1e6
+COLUMNS_PER_BLOCK = 1000
 
 
-def linear_p_values(values: np.ndarray, labels: Labels) -> np.ndarray:
+def linear_p_values(values: sparse.csr_array, labels: Labels) -> np.ndarray:
     """Test whether each column's mean differs between classes. NaN if untestable.
 
     A subject counts once per class, by its mean. Subjects with one class are compared
     with each other, and the rest each with itself; Fisher's method joins the two.
     """
-    cells, cell_of, sizes = np.unique(
-        labels.subjects * labels.n_classes + labels.classes,
-        return_inverse=True,
-        return_counts=True,
-    )
-    means = _averager(cell_of, sizes) @ values
+    pairs = labels.subjects * labels.n_classes + labels.classes
+    cells, cell_of = np.unique(pairs, return_inverse=True)
+    means = averager(cell_of) @ values
     subjects, classes = np.divmod(cells, labels.n_classes)
     changes = np.bincount(subjects)[subjects] > 1
     design = np.eye(labels.n_classes)[classes]
@@ -53,32 +51,37 @@ def fit_variance_prior(variances: np.ndarray, df: int) -> tuple[float, float]:
 
 
 def _moderated_f_test(
-    values: np.ndarray, design: np.ndarray, blocks: np.ndarray
+    values: sparse.csr_array, design: np.ndarray, groups: np.ndarray
 ) -> np.ndarray:
-    """P-values of the design, beyond a mean for each block."""
-    _, blocks, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
-    averager = _averager(blocks, sizes)
-    rounding = np.finfo(float).eps * np.einsum("ij,ij->j", values, values)
-    values = values - (averager @ values)[blocks]
-    design = design - (averager @ design)[blocks]
+    """P-values of the design, beyond a mean for each group."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    design = design - (averager(groups) @ design)[groups]
     basis, strengths, _ = np.linalg.svd(design, full_matrices=False)
     basis = basis[:, strengths > 1e-8]
     df_classes = basis.shape[1]
-    df = len(values) - len(sizes) - df_classes
+    df = len(groups) - (groups.max() + 1) - df_classes
 
-    total = np.einsum("ij,ij->j", values, values)
-    # einsum, because the last digit of a BLAS product can depend on its threads.
-    explained = (np.einsum("ik,ij->kj", basis, values) ** 2).sum(axis=0)
+    total, explained, rounding = _sums_of_squares(values.tocsc(), basis, groups)
     residual = np.maximum(total - explained, 0)
-    noisy = residual > 100 * rounding
+    noisy = residual > rounding
     if df < 1 or not df_classes or not noisy.any():
         return np.full(len(total), np.nan)
     prior, prior_df = fit_variance_prior(residual[noisy] / df, df)
     moderated = (prior_df * prior + residual) / (prior_df + df)
     total_df = min(df + prior_df, df * len(total))
     p_values = stats.f.sf(explained / df_classes / moderated, df_classes, total_df)
-    return np.where(total > 100 * rounding, p_values, np.nan)
+    return np.where(total > rounding, p_values, np.nan)
 
 
-def _averager(groups: np.ndarray, sizes: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array((1 / sizes[groups], (groups, np.arange(len(groups)))))
+def _sums_of_squares(
+    values: sparse.csc_array, basis: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
+    """Per column: within the groups, along the basis, and what rounding could leave."""
+    sums = []
+    for start in range(0, values.shape[1], COLUMNS_PER_BLOCK):
+        block = values[:, start : start + COLUMNS_PER_BLOCK].toarray()
+        centred = block - (averager(groups) @ block)[groups]
+        # einsum, because the last digit of a BLAS product can depend on its threads.
+        parts = centred, np.einsum("ik,ij->kj", basis, centred), 1e-7 * block
+        sums.append([np.square(part).sum(axis=0) for part in parts])
+    return np.concatenate(sums, axis=1)

@@ -83,7 +83,7 @@ def _partners(
     to_robust = strengths[:, robust]
     ids = others["feature"].to_numpy()[robust]
     linked = np.full(len(own), "", object)
-    for row in np.flatnonzero(own["tier"] != ""):
+    for row in np.flatnonzero(own["tier"] != "").tolist():
         partners, _ = _strongest_first(to_robust, row)
         linked[row] = json.dumps(list(ids[partners]), ensure_ascii=False)
     return {

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 
 from q2_explana.sparta.comparison import (
     compare_profiles,
@@ -9,6 +9,10 @@ from q2_explana.sparta.comparison import (
 )
 from q2_explana.sparta.labels import Labels
 from q2_explana.sparta.linear import fit_variance_prior, linear_p_values
+
+
+def moderated(values, labels):
+    return linear_p_values(sparse.csr_array(values), labels)
 
 
 def test_the_prior_is_recovered_from_variances_drawn_from_it():
@@ -27,17 +31,17 @@ def test_it_is_a_t_test_with_the_shrunken_variance():
     prior, df = fit_variance_prior(pooled, 10)
     variance = (df * prior + 10 * pooled) / (df + 10)
     t = (left.mean(axis=0) - right.mean(axis=0)) / np.sqrt(variance / 3)
-    found = linear_p_values(values, Labels(np.arange(12) // 6, np.arange(12), 2))
+    found = moderated(values, Labels(np.arange(12) // 6, np.arange(12), 2))
     np.testing.assert_allclose(found, 2 * stats.t.sf(abs(t), df + 10))
 
 
 def test_with_unlike_variances_it_approaches_anova_and_the_paired_t_test():
     rng = np.random.default_rng(2)
     values = rng.standard_normal((300, 50)) * rng.lognormal(0, 3, 50)
-    found = linear_p_values(values, Labels(np.arange(300) % 3, np.arange(300), 3))
+    found = moderated(values, Labels(np.arange(300) % 3, np.arange(300), 3))
     anova = stats.f_oneway(*(values[k::3] for k in range(3))).pvalue
     assert np.median(abs(found - anova)) < 0.002
-    found = linear_p_values(values, Labels(np.arange(300) % 2, np.arange(300) // 2, 2))
+    found = moderated(values, Labels(np.arange(300) % 2, np.arange(300) // 2, 2))
     paired = stats.ttest_rel(values[::2], values[1::2]).pvalue
     assert np.median(abs(found - paired)) < 0.002
 
@@ -49,13 +53,13 @@ def test_repeated_samples_do_not_pose_as_evidence(n_changing):
     classes = np.where(subjects < n_changing, np.arange(144), subjects) % 2
     values = 3 * rng.standard_normal((24, 4000))[subjects]
     values += rng.standard_normal(values.shape)
-    p_values = linear_p_values(values, Labels(classes, subjects, 2))
+    p_values = moderated(values, Labels(classes, subjects, 2))
     assert np.mean(p_values < 0.05) == pytest.approx(0.05, abs=0.012)
 
 
 def test_a_constant_feature_has_no_p_value():
     values = np.column_stack([np.full(10, 0.3), np.arange(10.0), np.arange(10.0) ** 2])
-    p_values = linear_p_values(values, Labels(np.arange(10) // 5, np.arange(10), 2))
+    p_values = moderated(values, Labels(np.arange(10) // 5, np.arange(10), 2))
     assert np.isnan(p_values[0])
     assert (p_values[1:] < 0.01).all()
 
