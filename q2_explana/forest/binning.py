@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .compiling import kernel, subroutine
+from .streams import permute
 from .threads import run_tasks, spans
 
 N_BINS = 32
@@ -45,7 +46,9 @@ class BinnedData:
 
     def shuffled(self, rng: np.random.Generator) -> "BinnedData":
         """Every column with its rows in a random order of its own: Boruta's shadows."""
-        return BinnedData(rng.permuted(self.codes, axis=1), self.edges)
+        codes = self.codes.copy()
+        _permute_each(codes, rng.integers(2**64, size=1, dtype=np.uint64))
+        return BinnedData(codes, self.edges)
 
     def beside(self, other: "BinnedData") -> "BinnedData":
         """These columns followed by those of ``other``."""
@@ -165,3 +168,9 @@ def _encode(columns: np.ndarray, edges: np.ndarray, codes: np.ndarray) -> None:
             for edge in range(_N_EDGES):
                 code += edges[column, edge] < value
             codes[column, row] = code if value == value else MISSING
+
+
+@kernel
+def _permute_each(codes: np.ndarray, stream: np.ndarray) -> None:
+    for column in range(len(codes)):
+        permute(codes[column], stream)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_explana.progress import Progress, silent
+from q2_explana.progress import Progress, part, silent
 
 from .binning import BinnedData
 from .fitting import ForestSettings, grow_forest
 from .model import Forest
-from .threads import step_of
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def grow_classifier(
             groups=groups,
             weights=weights if balanced else None,
             strata=strata,
-            progress=step_of(progress, step, len(modelled)),
+            progress=part(progress, step / len(modelled), (step + 1) / len(modelled)),
         )
         for step, label in enumerate(modelled)
     ]

@@ -1,41 +1,55 @@
 """The copy of the data that trees search: row by row, with the columns shuffled."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .binning import BinnedData
 from .compiling import kernel
 from .simd import LANES, store_transposed
 from .splitting import CELL_SHIFT
-from .threads import run_tasks, spans
+from .streams import permute
 
-_ROWS_PER_TASK = 512
+ROWS_PER_DEAL = 512
 
 
-def deal(data: BinnedData, order: np.ndarray, width: int, n_threads: int) -> np.ndarray:
-    """Flat rows with their columns in ``order``, wrapped round so any window fits."""
-    stride = ((len(order) + width) // LANES + 2) * LANES
-    offsets = np.resize(order * data.n_rows, stride)
-    codes = data.codes.reshape(-1)
-    cells = np.empty((data.n_rows, stride), dtype=np.uint8)
-    run_tasks(
-        lambda rows: _deal_rows(codes[rows.start :], offsets, cells[rows]),
-        spans(data.n_rows, _ROWS_PER_TASK),
-        n_threads,
-    )
-    return cells.reshape(-1)
+class Deck(NamedTuple):
+    """Rows with their columns in ``order``, which wraps round so any window fits."""
+
+    order: np.ndarray
+    cells: np.ndarray
+
+
+def make_deck(data: BinnedData, width: int) -> Deck:
+    stride = ((data.n_columns + width) // LANES + 2) * LANES
+    return Deck(np.empty(stride, np.int64), np.empty((data.n_rows, stride), np.uint8))
 
 
 @kernel
-def _deal_rows(codes: np.ndarray, offsets: np.ndarray, cells: np.ndarray) -> None:
+def shuffle(deck: Deck, n_columns: int, stream: np.ndarray) -> None:
+    """Draw a new order of the columns."""
+    order = deck.order
+    for column in range(n_columns):
+        order[column] = column
+    permute(order[:n_columns], stream)
+    for position in range(n_columns, len(order)):
+        order[position] = order[position - n_columns]
+
+
+@kernel
+def deal(deck: Deck, codes: np.ndarray, start: int) -> None:
+    """Fill the cells of up to ``ROWS_PER_DEAL`` rows from ``start``."""
+    order, cells = deck
     n_rows, stride = cells.shape
     for first in range(0, stride, LANES):
-        columns = offsets[first : first + LANES]
-        if n_rows < LANES:
-            for row in range(n_rows):
+        columns = order[first : first + LANES]
+        stop = min(start + ROWS_PER_DEAL, n_rows)
+        if stop - start < LANES:
+            for row in range(start, stop):
                 for lane in range(LANES):
-                    cells[row, first + lane] = codes[columns[lane] + row] << CELL_SHIFT
+                    cells[row, first + lane] = codes[columns[lane], row] << CELL_SHIFT
             continue
-        for start in range(0, n_rows, LANES):
-            row = min(start, n_rows - LANES)  # the last tile overlaps the one before
-            tile = cells[row, first:]
-            store_transposed(tile, stride, codes[row:], columns, CELL_SHIFT)
+        for next_row in range(start, stop, LANES):
+            row = min(next_row, stop - LANES)  # the last tile overlaps the one before
+            tile, lines = cells[row, first:], codes[0, row:]
+            store_transposed(tile, stride, lines, n_rows, columns, CELL_SHIFT)

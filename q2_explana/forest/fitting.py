@@ -1,22 +1,27 @@
 """Growing a forest: check the input, and share the trees among threads."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from q2_explana.progress import Progress, silent
+from q2_explana.progress import Progress, part, silent
 
 from .binning import BinnedData
-from .dealing import deal
+from .dealing import ROWS_PER_DEAL, Deck, deal, make_deck, shuffle
 from .growing import MAX_COLUMNS, Limits, Sample, grow_trees, make_workspace
 from .model import Forest
-from .threads import run_tasks, spans, step_of
+from .threads import run_tasks, spans
 from .trees import NODE
 
-# Beyond this, threads share one copy of the data and take a tree at a time.
-_PRIVATE_CELLS = 1 << 23
+_PRIVATE_CELLS = 1 << 23  # beyond this, threads share one deck
+_CELLS_PER_TASK = 1 << 21
+_ROW_COST = 32  # moving a row down a tree costs as much as searching this many cells
+
+_Grow = Callable[[slice, Deck, int], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -91,45 +96,71 @@ def grow_forest(
         max_depth=int(min(settings.max_depth or data.n_rows, data.n_rows)),
         min_leaf=int(settings.min_samples_leaf),
     )
-    tree_seeds, order_seeds = np.random.SeedSequence(settings.seed).spawn(2)
-    streams = tree_seeds.generate_state(settings.n_trees, np.uint64)
+    seeds = np.random.SeedSequence(settings.seed)
+    streams = seeds.generate_state(settings.n_trees, np.uint64)
     sizes = np.empty(settings.n_trees, dtype=np.int64)
     in_bag = np.empty((settings.n_trees, sample.strata[-1]), dtype=bool)
     most_nodes = min(2 * data.n_rows, 2 << min(limits.max_depth, 32))
 
-    # A round of trees shares one order of the columns, and so one copy of the data.
-    # It is just long enough for the copying to cost little beside the growing.
-    shared = data.n_rows * max(data.n_columns, 100) > _PRIVATE_CELLS
-    round_size = max(16 if shared else 6, data.n_columns // limits.width)
-    rounds = spans(settings.n_trees, round_size)
-    round_seeds = order_seeds.generate_state(len(rounds), np.uint64)
-    inner_threads = settings.n_threads if shared else 1
+    def grow(trees: slice, deck: Deck, per_deal: int) -> np.ndarray:
+        nodes = np.empty((trees.stop - trees.start) * most_nodes, dtype=NODE)
+        work = make_workspace(sample, limits)
+        outputs = nodes, sizes[trees], in_bag[trees]
+        grow_trees(sample, limits, deck, per_deal, streams[trees], work, *outputs)
+        # As bytes, because numpy copies records a field at a time.
+        return nodes[: sizes[trees].sum()].view(np.uint8).copy()
 
-    def grow_round(index: int) -> list[np.ndarray]:
-        order = np.random.default_rng(round_seeds[index]).permutation(data.n_columns)
-        cells = deal(data, order, limits.width, inner_threads)
-
-        def grow(trees: slice) -> np.ndarray:
-            nodes = np.empty((trees.stop - trees.start) * most_nodes, dtype=NODE)
-            work = make_workspace(sample, limits)
-            outputs = nodes, sizes[trees], in_bag[trees]
-            grow_trees(sample, limits, cells, order, streams[trees], work, *outputs)
-            # As bytes, because numpy copies records a field at a time.
-            return nodes[: sizes[trees].sum()].view(np.uint8).copy()
-
-        trees = rounds[index]
-        if not shared:
-            return [grow(trees)]
-        singly = [slice(tree, tree + 1) for tree in range(trees.start, trees.stop)]
-        report = step_of(progress, index, len(rounds))
-        return run_tasks(grow, singly, inner_threads, report)
-
-    grown = run_tasks(
-        grow_round, range(len(rounds)), 1 if shared else settings.n_threads, progress
-    )
-    nodes = np.concatenate([part for parts in grown for part in parts]).view(NODE)
+    if data.n_rows * (data.n_columns + _ROW_COST) <= _PRIVATE_CELLS:
+        parts = _on_private_decks(grow, data, limits.width, settings, progress)
+    else:
+        parts = _on_one_deck(grow, data, limits.width, streams, settings, progress)
+    nodes = np.concatenate(parts).view(NODE)
     roots = np.concatenate([[0], sizes.cumsum()])
     return Forest(data, nodes, roots, sample.groups, in_bag, settings.n_threads)
+
+
+def _on_private_decks(
+    grow: _Grow,
+    data: BinnedData,
+    width: int,
+    settings: ForestSettings,
+    progress: Progress,
+) -> list[np.ndarray]:
+    """Each task deals for itself, and grows a few milliseconds' worth of trees."""
+    # Just enough trees share a deal for it to cost little beside the growing.
+    per_deal = max(6, data.n_columns // width)
+    affordable = _CELLS_PER_TASK // (data.n_rows * (width + _ROW_COST))
+    per_task = min(affordable, settings.n_trees // (4 * settings.n_threads))
+    return run_tasks(
+        lambda trees: grow(trees, make_deck(data, width), per_deal),
+        spans(settings.n_trees, max(1, per_task // per_deal) * per_deal),
+        settings.n_threads,
+        progress,
+    )
+
+
+def _on_one_deck(
+    grow: _Grow,
+    data: BinnedData,
+    width: int,
+    streams: np.ndarray,
+    settings: ForestSettings,
+    progress: Progress,
+) -> list[np.ndarray]:
+    """Threads deal together and then take a tree each, so memory holds one copy."""
+    deck = make_deck(data, width)
+    parts = []
+    for trees in spans(len(streams), max(16, data.n_columns // width)):
+        shuffle(deck, data.n_columns, streams[trees])
+        starts = range(0, data.n_rows, ROWS_PER_DEAL)
+        run_tasks(partial(deal, deck, data.codes), starts, settings.n_threads)
+        parts += run_tasks(
+            lambda tree: grow(slice(tree, tree + 1), deck, 0),
+            range(trees.start, trees.stop),
+            settings.n_threads,
+            part(progress, trees.start / len(streams), trees.stop / len(streams)),
+        )
+    return parts
 
 
 def _make_sample(

@@ -7,6 +7,7 @@ import numpy as np
 
 from .binning import MISSING, N_BINS
 from .compiling import kernel, subroutine
+from .dealing import ROWS_PER_DEAL, Deck, deal, shuffle
 from .splitting import (
     NO_SPLIT,
     ROWS_AHEAD,
@@ -122,8 +123,8 @@ def _best_key(keys: np.ndarray, width: int, stream: np.ndarray) -> int:
 
 @subroutine
 def _find_split(
-    cells: np.ndarray,
-    order: np.ndarray,
+    deck: Deck,
+    n_columns: int,
     payloads: np.ndarray,
     totals: Totals,
     width: int,
@@ -134,10 +135,10 @@ def _find_split(
 
     While no column of the window can split the rows, the window moves on.
     """
-    first = draw_below(stream, len(order))
-    for _ in range(0, len(order), width):
+    first = draw_below(stream, n_columns)
+    for _ in range(0, n_columns, width):
         score_window(
-            cells,
+            deck.cells,
             work.starts,
             payloads,
             first,
@@ -149,8 +150,8 @@ def _find_split(
         )
         position = _best_key(work.keys, width, stream)
         if position != NO_SPLIT:
-            return order[(first + position) % len(order)], work.keys[position]
-        first = (first + width) % len(order)
+            return deck.order[first + position], work.keys[position]
+        first = (first + width) % n_columns
     return 0, NO_SPLIT
 
 
@@ -200,69 +201,87 @@ def _start_node(node: Any, position: int, depth: int) -> None:
     node.depth = depth
 
 
+@subroutine
+def _grow_tree(
+    sample: Sample,
+    limits: Limits,
+    deck: Deck,
+    stream: np.ndarray,
+    work: Workspace,
+    tree: np.ndarray,
+) -> int:
+    """Grow one tree level by level, and return its number of nodes."""
+    work.row_spans[0, 0] = 0
+    work.row_spans[0, 1] = _draw_bag(sample, stream, work)
+    _start_node(tree[0], np.int64(0), np.int64(0))
+    size, position = 1, -1
+    while position + 1 < size:
+        position += 1
+        node = tree[position]
+        start, stop = work.row_spans[position, 0], work.row_spans[position, 1]
+        rows = work.rows[start:stop]
+        cover, mean = _summarise(rows, work.weights, sample.target)
+        node.cover, node.value = cover, mean
+        if node.depth == limits.max_depth or len(rows) < 2 * limits.min_leaf:
+            continue
+        spread = 0.0
+        for i in range(len(rows)):
+            spread += work.weights[rows[i]] * abs(sample.target[rows[i]] - mean)
+            work.starts[i] = np.int64(rows[i]) * len(deck.order)
+        if spread < 1e-290:
+            continue
+        payloads = work.payloads[: len(rows)]
+        totals = pack_rows(
+            rows,
+            work.weights,
+            sample.target,
+            mean,
+            cover,
+            spread,
+            limits.min_leaf,
+            payloads,
+        )
+        column, key = _find_split(
+            deck, len(sample.codes), payloads, totals, limits.width, stream, work
+        )
+        if key == NO_SPLIT:
+            continue
+        n_left, node.right_bins = _partition(
+            rows, sample.codes[column], key, work.spare_rows
+        )
+        node.column, node.left = column, size
+        work.row_spans[size, 0], work.row_spans[size + 1, 1] = start, stop
+        work.row_spans[size, 1] = work.row_spans[size + 1, 0] = start + n_left
+        for child in range(size, size + 2):
+            _start_node(tree[child], child, np.int64(node.depth) + 1)
+        size += 2
+    return size
+
+
 @kernel
 def grow_trees(
     sample: Sample,
     limits: Limits,
-    cells: np.ndarray,
-    order: np.ndarray,
+    deck: Deck,
+    trees_per_deal: int,
     streams: np.ndarray,
     work: Workspace,
     nodes: np.ndarray,
     sizes: np.ndarray,
     in_bag: np.ndarray,
 ) -> None:
-    """Grow a tree per stream into ``nodes``, one after another, level by level."""
-    stride = len(cells) // len(sample.target)
+    """Grow a tree per stream into ``nodes``, one after another.
+
+    With ``trees_per_deal`` at 0 the deck is used as the caller dealt it.
+    """
     root = 0
     for index in range(len(streams)):
         stream = streams[index : index + 1]
-        tree = nodes[root:]
-        work.row_spans[0, 0] = 0
-        work.row_spans[0, 1] = _draw_bag(sample, stream, work)
+        if trees_per_deal and index % trees_per_deal == 0:
+            shuffle(deck, len(sample.codes), stream)
+            for start in range(0, len(sample.target), ROWS_PER_DEAL):
+                deal(deck, sample.codes, start)
+        sizes[index] = _grow_tree(sample, limits, deck, stream, work, nodes[root:])
+        root += sizes[index]
         for group in range(len(work.draws)):
             in_bag[index, group] = work.draws[group] > 0
-        _start_node(tree[0], np.int64(0), np.int64(0))
-        size, position = 1, -1
-        while position + 1 < size:
-            position += 1
-            node = tree[position]
-            start, stop = work.row_spans[position, 0], work.row_spans[position, 1]
-            rows = work.rows[start:stop]
-            cover, mean = _summarise(rows, work.weights, sample.target)
-            node.cover, node.value = cover, mean
-            if node.depth == limits.max_depth or len(rows) < 2 * limits.min_leaf:
-                continue
-            spread = 0.0
-            for i in range(len(rows)):
-                spread += work.weights[rows[i]] * abs(sample.target[rows[i]] - mean)
-                work.starts[i] = np.int64(rows[i]) * stride
-            if spread < 1e-290:
-                continue
-            payloads = work.payloads[: len(rows)]
-            totals = pack_rows(
-                rows,
-                work.weights,
-                sample.target,
-                mean,
-                cover,
-                spread,
-                limits.min_leaf,
-                payloads,
-            )
-            column, key = _find_split(
-                cells, order, payloads, totals, limits.width, stream, work
-            )
-            if key == NO_SPLIT:
-                continue
-            n_left, node.right_bins = _partition(
-                rows, sample.codes[column], key, work.spare_rows
-            )
-            node.column, node.left = column, size
-            work.row_spans[size, 0], work.row_spans[size + 1, 1] = start, stop
-            work.row_spans[size, 1] = work.row_spans[size + 1, 0] = start + n_left
-            for child in range(size, size + 2):
-                _start_node(tree[child], child, np.int64(node.depth) + 1)
-            size += 2
-        sizes[index] = size
-        root += size

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_explana.progress import Progress, silent
+from q2_explana.progress import Progress, part, silent
 
 from .binning import BinnedData
 from .fitting import ForestSettings, grow_forest
 from .model import Forest
-from .threads import step_of
 
 
 @dataclass(frozen=True)
@@ -59,6 +58,7 @@ def grow_mixed_forest(
         raise ValueError("subjects must have one value for each value of the target.")
     codes = np.unique(subjects, return_inverse=True)[1]
     intercepts = np.zeros(len(codes))
+    steps = np.linspace(0, 1, max_iterations + 1)
     for iteration in range(max_iterations):
         forest_target = target - intercepts
         forest = grow_forest(
@@ -67,7 +67,7 @@ def grow_mixed_forest(
             settings,
             groups=codes if resample_subjects else None,
             weights=weights,
-            progress=step_of(progress, iteration, max_iterations),
+            progress=part(progress, *steps[iteration : iteration + 2]),
         )
         predicted = np.nan_to_num(forest.oob_predictions(), nan=forest.expected_value)
         previous = intercepts

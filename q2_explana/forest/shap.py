@@ -19,41 +19,44 @@ import numpy as np
 from .compiling import kernel, subroutine
 from .simd import LANES, aligned_zeros, full, load, store, where
 
-# What the edge into a node does at one point, for a row that follows its feature's
+# A walk covers a fixed number of points, so that its loops unroll.
+_POINTS = 4
+_PRODUCTS = _POINTS * LANES
+
+# What the edge into a node does at each point, for a row that follows its feature's
 # splits this far, that leaves the path here, or that left it at an earlier split.
-_FACTORS = np.dtype(
-    [
-        (name, np.float32)
-        for name in ("follows", "leaves", "left", "follows_credit", "leaves_credit")
-    ]
+_FOLLOWS, _LEAVES, _LEFT, _FOLLOWS_CREDIT, _LEAVES_CREDIT = range(
+    0, 5 * _POINTS, _POINTS
 )
+_FACTORS = 5 * _POINTS
 
 
 class Workspace(NamedTuple):
     parents: np.ndarray
     earlier: np.ndarray  # the last edge above on the same feature; 0 if there is none
     shares: np.ndarray  # z
-    factors: np.ndarray  # by node and point
+    factors: np.ndarray  # by node, kind and point
     on_path: np.ndarray  # o, by node and lane
     products: np.ndarray  # by node, point and lane
 
 
-def make_workspace(n_nodes: int, n_points: int) -> Workspace:
+def make_workspace(n_nodes: int) -> Workspace:
     return Workspace(
-        np.zeros(n_nodes, np.int64),
-        np.zeros(n_nodes, np.int64),
+        np.zeros(n_nodes, np.uint32),
+        np.zeros(n_nodes, np.uint32),
         np.ones(n_nodes),
-        np.empty(n_nodes * n_points, _FACTORS),
+        np.empty(n_nodes * _FACTORS, np.float32),
         aligned_zeros(n_nodes * LANES, np.int32),
-        aligned_zeros(n_nodes * n_points * LANES, np.float32),
+        aligned_zeros(n_nodes * _PRODUCTS, np.float32),
     )
 
 
 @cache
-def quadrature(degree: int) -> np.ndarray:
-    """Points and weights on [0, 1] that integrate polynomials below ``degree``."""
-    points, weights = np.polynomial.legendre.leggauss(max(1, (degree + 1) // 2))
-    return np.column_stack([(points + 1) / 2, weights / 2])
+def quadrature(n_features: int) -> np.ndarray:
+    """Points and weights for each walk, exact for paths of up to so many features."""
+    n_walks = max(1, -(-n_features // (2 * _POINTS)))
+    points, weights = np.polynomial.legendre.leggauss(n_walks * _POINTS)
+    return np.column_stack([(points + 1) / 2, weights / 2]).reshape(n_walks, _POINTS, 2)
 
 
 @subroutine
@@ -68,81 +71,77 @@ def _prepare(tree: np.ndarray, rule: np.ndarray, work: Workspace) -> None:
             earlier = work.parents[earlier]
         before = work.shares[earlier]
         for child in range(node.left, node.left + 2):
-            ratio = tree[child].cover / node.cover
+            own = tree[child]
+            ratio = own.cover / node.cover
             share = before * ratio
             work.parents[child], work.earlier[child] = parent, earlier
             work.shares[child] = share
-            for point in range(len(rule)):
+            # Leaves bring in their value, centred to spare float32's digits.
+            value = 1.0 if own.right_bins else own.value - tree[0].value
+            factors = work.factors[child * _FACTORS :]
+            for point in range(_POINTS):
                 t, weight = rule[point, 0], rule[point, 1]
                 undo = 1 / (before + (1 - before) * t)
                 follows = share + (1 - share) * t
                 credited = (1 - before) * undo
-                factors = work.factors[np.uint64(child * len(rule) + point)]
-                factors.follows = follows * undo
-                factors.leaves = share * (1 - t) * undo
-                factors.left = ratio
-                factors.follows_credit = weight * ((1 - share) / follows - credited)
-                factors.leaves_credit = weight * (-1 / (1 - t) - credited)
+                factors[_FOLLOWS + point] = value * follows * undo
+                factors[_LEAVES + point] = value * share * (1 - t) * undo
+                factors[_LEFT + point] = value * ratio
+                credit = (1 - share) / follows - credited
+                factors[_FOLLOWS_CREDIT + point] = weight * credit
+                factors[_LEAVES_CREDIT + point] = weight * (-1 / (1 - t) - credited)
+
+
+@subroutine
+def _factor(work: Workspace, node: int, position: int) -> float:
+    return work.factors[np.uint64(node * _FACTORS + position)]
 
 
 @subroutine
 def _walk_down(
-    tree: np.ndarray,
-    n_points: int,
-    slots: np.ndarray,
-    codes: np.ndarray,
-    work: Workspace,
+    tree: np.ndarray, slots: np.ndarray, codes: np.ndarray, work: Workspace
 ) -> None:
     store(work.on_path, 0, 1)
-    for point in range(n_points):
+    for point in range(_POINTS):
         store(work.products, point * LANES, 1.0)
-    for child in range(1, len(tree)):
-        parent = np.uint64(work.parents[child])
-        node, own = tree[parent], tree[child]
+    for left in range(1, len(tree), 2):
+        parent = work.parents[np.uint64(left)]
+        node = tree[parent]
         bins = load(codes, slots[node.column] * LANES)
-        # Left children are at odd positions.
-        own_bins = node.right_bins ^ -(child & 1)
-        was_on = load(work.on_path, work.earlier[child] * LANES)
-        is_on = own_bins >> bins & was_on
-        store(work.on_path, child * LANES, is_on)
-        value = np.float32(1 if own.right_bins else own.value - tree[0].value)
-        for point in range(n_points):
-            factors = work.factors[np.uint64(child * n_points + point)]
-            off = where(was_on > 0, factors.leaves, factors.left)
-            above = load(work.products, (np.int64(parent) * n_points + point) * LANES)
-            product = above * where(is_on > 0, factors.follows, off) * value
-            store(work.products, (child * n_points + point) * LANES, product)
+        was_on = load(work.on_path, work.earlier[np.uint64(left)] * LANES)
+        right_on = node.right_bins >> bins & was_on
+        for child, is_on in ((left, was_on - right_on), (left + 1, right_on)):
+            store(work.on_path, child * LANES, is_on)
+            for point in range(_POINTS):
+                leaves = _factor(work, child, _LEAVES + point)
+                off = where(was_on > 0, leaves, _factor(work, child, _LEFT + point))
+                factor = where(is_on > 0, _factor(work, child, _FOLLOWS + point), off)
+                above = load(work.products, parent * _PRODUCTS + point * LANES)
+                store(work.products, child * _PRODUCTS + point * LANES, above * factor)
 
 
 @subroutine
 def _walk_up(
-    tree: np.ndarray,
-    n_points: int,
-    slots: np.ndarray,
-    work: Workspace,
-    shap: np.ndarray,
+    tree: np.ndarray, slots: np.ndarray, work: Workspace, shap: np.ndarray
 ) -> None:
     for left in range(len(tree) - 2, 0, -2):
-        right = left + 1
         parent = work.parents[np.uint64(left)]
-        left_on = load(work.on_path, left * LANES) > 0
-        right_on = load(work.on_path, right * LANES) > 0
         credit = full(np.float32(0))
-        for point in range(n_points):
-            at_left, at_right = left * n_points + point, right * n_points + point
-            of_left = work.factors[np.uint64(at_left)]
-            of_right = work.factors[np.uint64(at_right)]
-            left_sum = load(work.products, at_left * LANES)
-            right_sum = load(work.products, at_right * LANES)
-            left_rate = where(left_on, of_left.follows_credit, of_left.leaves_credit)
-            right_rate = where(
-                right_on, of_right.follows_credit, of_right.leaves_credit
-            )
-            credit = credit + (left_sum * left_rate + right_sum * right_rate)
-            at_parent = parent * n_points + point
-            store(work.products, at_parent * LANES, left_sum + right_sum)
+        for point in range(_POINTS):
+            total = earned = full(np.float32(0))
+            for side in range(2):
+                child = left + side
+                is_on = load(work.on_path, child * LANES) > 0
+                follows = _factor(work, child, _FOLLOWS_CREDIT + point)
+                rate = where(
+                    is_on, follows, _factor(work, child, _LEAVES_CREDIT + point)
+                )
+                below = load(work.products, child * _PRODUCTS + point * LANES)
+                total, earned = total + below, earned + below * rate
+            store(work.products, parent * _PRODUCTS + point * LANES, total)
+            credit = credit + earned
         was_on = load(work.on_path, work.earlier[np.uint64(left)] * LANES) > 0
-        at = slots[tree[np.uint64(parent)].column] * LANES
+        at = slots[tree[parent].column] * LANES
         store(shap, at, load(shap, at) + where(was_on, credit, 0.0))
 
 
@@ -163,7 +162,8 @@ def add_shap(
     """
     for index in range(len(roots) - 1):
         tree = nodes[roots[index] : roots[index + 1]]
-        _prepare(tree, rule, work)
-        for block in range(len(codes)):
-            _walk_down(tree, len(rule), slots, codes[block], work)
-            _walk_up(tree, len(rule), slots, work, shap[block])
+        for walk in range(len(rule)):
+            _prepare(tree, rule[walk], work)
+            for block in range(len(codes)):
+                _walk_down(tree, slots, codes[block], work)
+                _walk_up(tree, slots, work, shap[block])

@@ -158,23 +158,28 @@ def load_halves(typing_context, array, first, second):
 
 
 @intrinsic
-def store_transposed(typing_context, target, stride, source, offsets, shift):
-    """Copy a square of bytes, shifted left, from lines at ``offsets`` into columns."""
+def store_transposed(typing_context, target, stride, source, length, chosen, shift):
+    """Turn sixteen bytes of each ``chosen`` line of ``source`` into a column.
+
+    Lines are ``length`` apart, those of ``target`` are ``stride`` apart, and every byte
+    is shifted left.
+    """
 
     def generate(context, builder, signature, values):
-        target_data, source_data, offsets_data = (
+        target_data, source_data, chosen_data = (
             context.make_array(signature.args[i])(context, builder, values[i]).data
-            for i in (0, 2, 3)
+            for i in (0, 2, 4)
         )
         line_type = context.get_value_type(Lanes(types.uint8))
-        bits = _broadcast(context, builder, values[4], shift, Lanes(types.uint8))
+        bits = _broadcast(context, builder, values[5], shift, Lanes(types.uint8))
 
         def line_at(data, offset):
             return builder.bitcast(builder.gep(data, [offset]), line_type.as_pointer())
 
         lines = []
         for i in range(LANES):
-            offset = builder.load(cgutils.gep(builder, offsets_data, i))
+            number = builder.load(cgutils.gep(builder, chosen_data, i))
+            offset = builder.mul(number, values[3])
             lines.append(builder.load(line_at(source_data, offset), align=1))
         # Four perfect shuffles of the square's two halves transpose it.
         half = LANES // 2
@@ -189,7 +194,7 @@ def store_transposed(typing_context, target, stride, source, offsets, shift):
             address = line_at(target_data, builder.mul(values[1], values[1].type(i)))
             builder.store(builder.shl(line, bits), address, align=1)
 
-    return types.void(target, stride, source, offsets, shift), generate
+    return types.void(target, stride, source, length, chosen, shift), generate
 
 
 @intrinsic

@@ -152,7 +152,7 @@ def _fill_histograms(
             first = np.uint64(starts[i] + column + group * _GROUP)
             histogram = histograms[group]
             for lane in range(_GROUP):
-                cell = np.uint64(cells[first + np.uint64(lane)])
+                cell = np.uint64(cells.flat[first + np.uint64(lane)])
                 histogram[cell + np.uint64(lane)] += payload
 
 
@@ -188,7 +188,7 @@ def score_window(
     bins: np.ndarray,
     keys: np.ndarray,
 ) -> None:
-    """Write each column's best key. ``starts`` are the rows' positions in ``cells``."""
+    """Write each column's best key. ``starts`` are the rows' offsets in ``cells``."""
     if len(payloads) <= _FEW_ROWS:
         for offset in range(0, width, LANES):
             column = first_column + offset

@@ -14,3 +14,11 @@ def draw_below(stream: np.ndarray, limit: int) -> int:
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     scaled = (word >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32)
     return np.int64(scaled)  # type: ignore[return-value]
+
+
+@subroutine
+def permute(items: np.ndarray, stream: np.ndarray) -> None:
+    """Shuffle in place (Fisher-Yates)."""
+    for last in range(1, len(items)):
+        other = np.uint64(draw_below(stream, last + 1))
+        items[last], items[other] = items[other], items[last]

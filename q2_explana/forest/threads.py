@@ -37,8 +37,3 @@ def spans(total: int, size: int) -> list[slice]:
     """Consecutive slices of at most ``size`` that cover ``range(total)``."""
     size = max(size, 1)
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
-
-
-def step_of(progress: Progress, step: int, n_steps: int) -> Progress:
-    """The progress of one among equal steps."""
-    return lambda done: progress((step + done) / n_steps)
