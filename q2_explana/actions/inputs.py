@@ -27,6 +27,12 @@ def study_settings(**options: Any) -> StudySettings:
     return StudySettings(**values)
 
 
+def require_outcome(metadata: qiime2.Metadata | None, column: str | None) -> None:
+    """For a pipeline's step, whose signature cannot mark these two as required."""
+    if metadata is None or column is None:
+        raise ValueError("--m-metadata-file and --p-outcome-column are required.")
+
+
 def load_study(
     metadata: qiime2.Metadata,
     settings: StudySettings,
@@ -49,14 +55,22 @@ def wanted_ids(metadata: qiime2.Metadata, where: str | None) -> set[str] | None:
     """The samples that satisfy ``--p-where``; ``None`` if there is no such filter."""
     if where is None:
         return None
+    from ..study import require_columns
+    from ..study.where import for_filtering
+
+    frame = metadata.to_dataframe()
     try:
-        return metadata.get_ids(where)
+        return qiime2.Metadata(for_filtering(frame, where)).get_ids(where)
     except ValueError as error:
-        raise ValueError(
-            f"--p-where {where!r} cannot be applied: {error.__cause__ or error}. Put "
-            "column names in square brackets and text in single quotes: "
+        cause = str(error.__cause__ or error)
+        message = (
+            f"--p-where {where!r} cannot be applied ({cause}). Put column names in "
+            "square brackets and text in single quotes: "
             "\"[site]='gut' AND [age]>=18\"."
-        ) from error
+        )
+    unknown = cause.partition("no such column: ")[2]
+    require_columns(frame, [unknown] if f"[{unknown}]" in where else [], "--p-where")
+    raise ValueError(message)
 
 
 def raw_table(table: biom.Table) -> "RawTable":

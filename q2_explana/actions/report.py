@@ -6,9 +6,7 @@ from q2_explana.registration.citations import CITATIONS
 from q2_explana.selection.result import Selection
 
 
-def report(
-    output_dir: str, selection: Selection, taxonomy: pd.Series = None
-) -> None:
+def report(output_dir: str, selection: Selection, taxonomy: pd.Series = None) -> None:
     from q2_explana.report.selection import write_report
 
     write_report(

@@ -12,7 +12,7 @@ import qiime2
 import skbio
 
 from q2_explana.actions.fitting import count_threads, fitting
-from q2_explana.actions.inputs import load_study, study_settings
+from q2_explana.actions.inputs import load_study, require_outcome, study_settings
 from q2_explana.selection.options import check_options
 from q2_explana.selection.result import Selection
 from q2_explana.settings import MODELS, MethodSettings, Settings, StudySettings
@@ -75,12 +75,14 @@ def select_features(  # type: ignore[no-untyped-def]
     return selection, report
 
 
+# QIIME 2 resumes a step only if its inputs come before its parameters. The inputs are
+# optional, so the two required parameters need defaults too.
 def fit_model(
-    metadata: qiime2.Metadata,
-    outcome_column: str,
     table: biom.Table = None,
     other_tables: biom.Table = None,
     distance_matrices: skbio.DistanceMatrix = None,
+    metadata: qiime2.Metadata = None,
+    outcome_column: str | None = None,
     individual_id_column: str | None = None,
     state_column: str | None = None,
     state_order: list[str] | None = None,
@@ -112,6 +114,7 @@ def fit_model(
     n_jobs: int | str = "auto",
     notes: str | None = None,
 ) -> Selection:
+    require_outcome(metadata, outcome_column)
     settings = _settings(locals())
 
     from q2_explana.selection.run import select_model

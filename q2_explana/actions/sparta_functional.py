@@ -11,7 +11,7 @@ import pandas as pd
 import qiime2
 
 from q2_explana.actions.fitting import count_threads, fitting
-from q2_explana.actions.inputs import raw_table, wanted_ids
+from q2_explana.actions.inputs import raw_table, require_outcome, wanted_ids
 from q2_explana.functions.counts import FunctionCounts
 from q2_explana.sparta.result import SpartaResult
 from q2_explana.sparta.settings import SpartaSettings
@@ -60,14 +60,15 @@ def sparta_functional(  # type: ignore[no-untyped-def]
     return selection, report
 
 
+# QIIME 2 resumes a step only if its inputs come before its parameters.
 def sparta_prepare(
-    metadata: qiime2.Metadata,
-    outcome_column: str,
     table: biom.Table = None,
     function_counts: FunctionCounts = None,  # type: ignore[assignment]
     functional_table: biom.Table = None,
     taxonomy: pd.Series = None,
     function_names: pd.Series = None,
+    metadata: qiime2.Metadata = None,
+    outcome_column: str | None = None,
     individual_id_column: str | None = None,
     where: str | None = None,
     test_sets: qiime2.Metadata = None,
@@ -85,6 +86,7 @@ def sparta_prepare(
     random_state: int = SpartaSettings.random_state,
     notes: str | None = None,
 ) -> Step:
+    require_outcome(metadata, outcome_column)
     options: dict[str, Any] = locals() | {"notes": notes or ""}
     settings = SpartaSettings(
         **{f.name: options[f.name] for f in fields(SpartaSettings)}
