@@ -34,6 +34,7 @@ def grow_mixed_forest(
     max_iterations: int = 10,
     tolerance: float = 0.03,
     resample_subjects: bool = True,
+    out_of_bag: bool = True,
     weights: np.ndarray | None = None,
     progress: Progress = silent,
 ) -> MixedForest:
@@ -49,6 +50,8 @@ def grow_mixed_forest(
         deviations of the target (root mean square).
     resample_subjects
         Whether trees resample subjects. The published method resamples rows.
+    out_of_bag
+        Whether the residuals are out-of-bag. The published method's are not.
     weights
         Row weights for the forest.
     """
@@ -69,7 +72,8 @@ def grow_mixed_forest(
             weights=weights,
             progress=part(progress, *steps[iteration : iteration + 2]),
         )
-        predicted = np.nan_to_num(forest.oob_predictions(), nan=forest.expected_value)
+        predicted = forest.oob_predictions() if out_of_bag else forest.predict()
+        predicted = np.nan_to_num(predicted, nan=forest.expected_value)
         previous = intercepts
         intercepts, *variances = fit_random_intercepts(target - predicted, codes)
         if np.mean((intercepts - previous) ** 2) <= tolerance**2 * np.var(target):

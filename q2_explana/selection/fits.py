@@ -12,6 +12,7 @@ from .task import Stage, Task
 
 # Intercepts average over a subject's rows, so a small forest is enough to settle them.
 PILOT_TREES = 32
+PILOT_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Fit:
 
     As in the paper, trees resample rows, and ``r2`` is their out-of-bag R² for the
     target less the subjects' intercepts. Variances are NaN without intercepts.
+    Ours come from out-of-bag residuals, as a forest fits part of the noise in its rows.
     """
 
     r2: float
@@ -56,7 +58,7 @@ def fit_forest(
 def _intercepts(
     task: Task, data: BinnedData, target: np.ndarray, progress: Progress
 ) -> np.ndarray:
-    """Each row's subject's intercept, from all iterations but the last."""
+    """Each row's subject's intercept, from all but the last published iteration."""
     if not task.mixed or task.settings.merf_iterations == 1:
         return np.zeros(len(target))
     settings = task.forest_settings(task.seed(Stage.FIT) + 1)
@@ -66,7 +68,9 @@ def _intercepts(
         task.design.subjects,
         replace(settings, n_trees=min(settings.n_trees, PILOT_TREES)),
         max_iterations=task.settings.merf_iterations - 1,
+        tolerance=PILOT_TOLERANCE,
         resample_subjects=False,
+        out_of_bag=False,
         weights=task.weights,
         progress=progress,
     ).intercepts
