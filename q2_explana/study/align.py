@@ -130,7 +130,7 @@ def match_samples(
         if not chosen.any():
             raise ValueError(
                 "No sample satisfies --p-where. Put column names in square brackets "
-                "and text in single quotes, with its case: \"[site]='gut'\"."
+                "and text in single quotes: \"[site]='gut'\"."
             )
         log.left_out("sample", ids[~chosen], "excluded by --p-where")
         ids = ids[chosen]

@@ -7,12 +7,12 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 # The INSDC vocabulary, and what spreadsheets, R and pandas write for a gap.
 _MISSING = re.compile(
     r"|missing( ?:.*)?|not[ _](applicable|available|collected|provided|recorded)"
-    r"|restricted[ _]access|no[ _]data|n/a|n\.a\.?|nan|null|<na>"
+    r"|restricted[ _]access|no[ _]data|n/a|n\.a\.?|nan|<na>"
     r"|#(n/a|div/0!|value!|ref!|num!|null!|name\?)"
 )
 # These can name a category, but not a number or a date.
 _NO_VALUE = re.compile(
-    r"na|none|nd|n/d|n\.d\.?|nr|nat|unk|unknown|unspecified|tbd|blank|empty"
+    r"na|null|none|nd|n/d|n\.d\.?|nr|nat|unk|unknown|unspecified|tbd|blank|empty"
     r"|not[ _](done|determined|measured|known|reported|tested)|[-–—.?*]+"
 )
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+([.,' ]\d{3})*,\d+(e[+-]?\d+)?")

@@ -69,7 +69,9 @@ def compute_deltas(
         f"distance_{name}": matrix[reference, later]
         for name, matrix in align_distances(distances, aligned).items()
     }
-    for name, column in _other_columns(aligned, settings).items():
+    others = _other_columns(aligned, settings)
+    _check_width(pairs["pairwise"], len(others))
+    for name, column in others.items():
         numbers = columns.as_numbers(column)
         if not columns.is_categorical(column):
             change = numbers[later] - numbers[reference]
@@ -106,6 +108,15 @@ def _pairs(aligned: Aligned, kind: str) -> Pairs:
             + aligned.log.losses("sample")
         )
     return pairs
+
+
+def _check_width(pairs: Pairs, n_columns: int) -> None:
+    limits.check_limit(
+        len(pairs.later) * n_columns,
+        limits.MAX_PAIR_CELLS,
+        "cells (pairs times metadata columns) to write",
+        "Use fewer metadata columns.",
+    )
 
 
 def _describe_pairs(aligned: Aligned, pairs: Mapping[str, Pairs]) -> pd.DataFrame:
@@ -149,6 +160,7 @@ def compute_categorical_changes(
     log_unpaired(aligned.samples, aligned.subjects, pairs, kind, aligned.log)
     chosen = {name: aligned.column(name, as_levels=True) for name in sorted(set(names))}
     chosen = chosen or _usable_categories(aligned, settings)
+    _check_width(pairs, len(chosen))
     ids = pair_ids(aligned.samples, pairs)
     changes, features, indicators = {}, [], []
     for name, column in chosen.items():

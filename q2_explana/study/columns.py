@@ -1,6 +1,7 @@
 """Metadata columns as numbers or categories."""
 
 import difflib
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from . import cells, dates
+from .limits import MAX_VALUE
 from .log import Log, examples
 
 # With no more distinct values than this, dates (of sequencing runs, say) and amounts
@@ -46,7 +48,8 @@ def read_column(
     declared categorical, and stays so.
     """
     if column.dtype.kind in "iuf":
-        return _check_numbers(column.loc[ids].astype(float), log)
+        given = column.to_numpy(float, na_value=np.nan)[column.index.get_indexer(ids)]
+        return _check_numbers(pd.Series(given, ids, name=column.name), log)
     text = as_text(column.loc[ids])
     if _declared_categorical(column):
         return as_categories(text, log)
@@ -62,6 +65,12 @@ def read_column(
     refuse_damaged_numbers(text, values)
     if placeholders_are_missing:
         text = drop_placeholders(text, log)
+    words = [value for value, number in numbers.items() if number is None]
+    if 0 < len(words) < len(values) - len(words):
+        log.warn(
+            f"{column.name!r} was read as categories, as it holds {examples(words)} "
+            "among its numbers. If that means missing, leave those cells blank."
+        )
     return as_categories(text, log)
 
 
@@ -119,22 +128,30 @@ def merge_spellings(text: pd.Series, log: Log) -> pd.Series:
 
 
 def drop_placeholders(text: pd.Series, log: Log) -> pd.Series:
-    """Make ``NA`` or ``-`` missing in a column of subjects or classes.
+    """Make ``NA``, ``NULL`` or ``-`` missing in a column of subjects or classes.
 
-    ``NA`` stays among other two-letter codes (EU, AS), or as one of only two values.
+    Such a value stays if it is one of only two (wild type and null, + and -), and so
+    does ``NA`` among other two-letter codes (EU, AS).
     """
     values = distinct(text)
-    marks = {v for v in values if cells.is_no_value(v) and not v[:1].isalpha()}
-    na = {value for value in values if value.upper() == "NA"}
-    others = {v for v in values if not cells.is_missing(v)} - marks - na
-    codes = any(len(v) == 2 and v.isalpha() and v.isupper() for v in others - {"NO"})
-    if na and (codes or len(others) < 2):
+    gaps = set(filter(cells.is_missing, values))
+    doubtful = {
+        value
+        for value in set(filter(cells.is_no_value, values)) - gaps
+        if value.upper() in ("NA", "NULL") or not value[0].isalpha()
+    }
+    others = set(values) - gaps - doubtful
+    kept = set()
+    if len({cells.spelling_key(value) for value in others}) < 2:
+        kept = doubtful
+    elif any(re.fullmatch("[A-Z]{2}", value) for value in others - {"NO"}):
+        kept = doubtful & {"NA"}
+    for value in sorted(kept):
         log.warn(
-            f"'NA' in {text.name!r} was read as a name like any other. If it means "
-            "missing, leave those cells blank."
+            f"{value!r} in {text.name!r} was read as a name like any other. If it "
+            "means missing, leave those cells blank."
         )
-        na = set()
-    return drop_words(text, marks | na | set(filter(cells.is_missing, values)), log)
+    return drop_words(text, gaps | doubtful - kept, log)
 
 
 def refuse_damaged_numbers(text: pd.Series, values: list[str]) -> None:
@@ -171,16 +188,17 @@ def _declared_categorical(column: pd.Series) -> bool:
 
 
 def _check_numbers(numbers: pd.Series, log: Log) -> pd.Series:
-    # Designs are float32, and hold differences.
-    huge = numbers.index[numbers.abs() > 1e37]
-    if len(huge):
+    values = numbers.to_numpy()
+    sizes = np.abs(values)
+    if (sizes > MAX_VALUE).any():
+        sample = numbers.index[sizes > MAX_VALUE].min()
         raise ValueError(
-            f"Column {numbers.name!r} has {numbers[huge.min()]} for sample "
-            f"{huge.min()!r}, which is too large to model. Leave the cell blank."
+            f"Column {numbers.name!r} has {numbers[sample]} for sample {sample!r}, "
+            "which is too large to model. Leave the cell blank."
         )
-    coded = numbers.isin(_MISSING_CODES)
-    if coded.any() and numbers[coded].abs().max() > 3 * numbers[~coded].abs().max():
-        code = cells.number_text(max(numbers[coded], key=abs))
+    coded = (values[:, None] == _MISSING_CODES).any(axis=1)
+    if coded.any() and sizes[coded].max() > 3 * numbers[~coded].abs().max():
+        code = cells.number_text(max(values[coded], key=abs))
         log.warn(
             f"{numbers.name!r} holds {code}, far from its other values, and it was "
             "used as a number. If it means missing, leave those cells blank."

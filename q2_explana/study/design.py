@@ -63,6 +63,12 @@ def _rows(
             "the outcome" if change.fixed_per_subject else "the change of the outcome"
         )
         raise DesignUnavailable(f"{what} is the same in every pair")
+    if not change.classes and not change.fixed_per_subject:
+        n_changed = len(np.unique(subjects[change.values != 0]))
+        if n_changed < limits.MIN_SUBJECTS:
+            raise DesignUnavailable(
+                f"the outcome changes in only {n_changed} subject(s)"
+            )
     return change, Pairs(pairs.reference[kept], pairs.later[kept])
 
 

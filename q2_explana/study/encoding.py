@@ -149,9 +149,11 @@ class Encoder:
         counts = pd.Series(codes).value_counts().reindex(offered, fill_value=0)
         share = counts.to_numpy() / max(1, known.sum())
         least = self.settings.min_category_frequency
-        rare = share < least
-        reason = f"in fewer than {100 * least:g}% of rows"
-        self.log.left_out("level", described["feature"][rare], reason)
+        rare, usual = share < least, (1 - least < share) & (share < 1)
+        for mask, how in [(rare, "in"), (usual, "absent from")]:
+            reason = f"{how} fewer than {100 * least:g}% of rows"
+            self.log.left_out("level", described["feature"][mask], reason)
+        rare |= usual
         # A row per level, and a last one for missing, which each design row picks from.
         kept = offered[~rare]
         patterns = np.eye(len(kept) + 2, len(kept), dtype=np.float32)

@@ -48,10 +48,9 @@ def _explains(
     if len(x) < _LEAST_CASES or np.ptp(x) == 0 or np.ptp(y) == 0:
         return False
     if not categorical and not outcome.classes:
-        ranks = pd.DataFrame({"x": x, "y": y}).rank()
-        return (
-            max(np.corrcoef(x, y)[0, 1] ** 2, ranks.corr().iat[0, 1] ** 2) > _GIVEN_AWAY
-        )
+        straight = np.corrcoef(x, y)[0, 1]
+        monotone = np.corrcoef(_ranks(x), _ranks(y))[0, 1]
+        return max(straight**2, monotone**2) > _GIVEN_AWAY
     if not categorical:
         # Classes that were cut from a number hardly alternate along it.
         if len(np.unique(x)) > len(x) / 4:
@@ -66,18 +65,24 @@ def _explains(
     return _adjusted_r2(x, targets) > _GIVEN_AWAY
 
 
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return pd.Series(values).rank().to_numpy()
+
+
 def _bins(values: np.ndarray) -> np.ndarray:
     n_bins = len(values) // 4
     if len(np.unique(values)) <= n_bins:
         return values
-    return np.searchsorted(np.quantile(values, np.arange(1, n_bins) / n_bins), values)
+    return np.searchsorted(np.sort(values)[3::4], values)
 
 
 def _adjusted_r2(groups: np.ndarray, targets: np.ndarray) -> float:
     """The most of any target's variance that group means explain, beyond chance."""
-    n_rows, n_groups = len(groups), len(np.unique(groups))
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    n_rows, n_groups = len(codes), len(sizes)
     if n_groups > n_rows / 2:
         return 0.0
-    means = pd.DataFrame(targets).groupby(groups).transform("mean").to_numpy()
-    within = ((targets - means) ** 2).sum(axis=0) / (n_rows - n_groups)
+    means = np.zeros((n_groups, targets.shape[1]))
+    np.add.at(means, codes, targets / sizes[codes, None])
+    within = ((targets - means[codes]) ** 2).sum(axis=0) / (n_rows - n_groups)
     return float((1 - within / targets.var(axis=0, ddof=1)).max(initial=0))

@@ -9,6 +9,7 @@ from .log import Log, examples
 from .names import change_label
 from .pairs import ordered_changes
 
+_FEW_SCORES = 4
 _FEW_SUBJECTS = 10
 _FEW_CLASS_SUBJECTS = 5
 
@@ -81,6 +82,16 @@ def check_outcome(outcome: Outcome, subjects: np.ndarray, log: Log) -> None:
                 f"Class {label!r} has only {n_members} subjects, so what is said "
                 "about it is weak evidence."
             )
+
+
+def warn_of_numbered_classes(outcome: Outcome, log: Log) -> None:
+    values = np.unique(outcome.values)
+    if not outcome.classes and len(values) <= _FEW_SCORES and not (values % 1).any():
+        log.warn(
+            f"The outcome {outcome.name!r} has only {len(values)} values, which were "
+            "read as amounts. If they name classes, declare the column categorical in "
+            "a #q2:types row of the metadata file."
+        )
 
 
 def _class_sizes(outcome: Outcome, subjects: np.ndarray) -> list[tuple[str, int, int]]:

@@ -10,6 +10,10 @@ from . import columns, limits
 from .align import Aligned
 
 _ID_NAME = re.compile(r"(.*[\W_])?(id|barcode)|.*(subject|study|sample)id", re.I)
+_GROUP_NAME = re.compile(
+    r"batch|(?<![a-z])(run|plate|lane|kit|cage|litter|site|cent(er|re)|id)(?![a-z])",
+    re.I,
+)
 _FEW_LEVELS = 10
 
 
@@ -95,6 +99,10 @@ def read_adjusters(aligned: Aligned, settings: StudySettings) -> pd.DataFrame:
             column = aligned.states.as_column().loc[aligned.samples.index]
         else:
             column = aligned.column(name)
+            if _numbers_name_groups(column, aligned.subjects):
+                reason = "each of its whole numbers is adjusted for as a group"
+                aligned.log.reinterpreted("column", [name], reason)
+                column = columns.as_categories(columns.as_text(column), aligned.log)
         if column.nunique() < 2:
             aligned.log.left_out("column", [name], "is constant: nothing to adjust for")
             continue
@@ -119,6 +127,8 @@ def check_levels(column: pd.Series) -> None:
 def why_unusable(column: pd.Series, subjects: np.ndarray) -> str:
     """Why nothing can be learned from a column; empty if something can."""
     n_values = column.nunique()
+    if n_values == 1 and column.hasnans:
+        return "is constant, apart from missing values"
     if n_values < 2:
         return "is constant" if n_values else "has no values"
     if not columns.is_categorical(column):
@@ -133,11 +143,26 @@ def why_unusable(column: pd.Series, subjects: np.ndarray) -> str:
     return ""
 
 
+def _is_whole_numbers(column: pd.Series) -> bool:
+    return not columns.is_categorical(column) and not (column.to_numpy() % 1 > 0).any()
+
+
+def _numbers_name_groups(column: pd.Series, subjects: np.ndarray) -> bool:
+    """Batches 1 to 8 have no order, so a curve through them would not adjust."""
+    if not _is_whole_numbers(column) or column.nunique() < 3:
+        return False
+    fixed = columns.is_fixed_per_subject(column.to_numpy(), subjects)
+    n_cases = subjects[-1] + 1 if fixed else len(column)
+    if _GROUP_NAME.search(str(column.name)):
+        return column.nunique() <= n_cases / 2
+    return column.nunique() <= min(_FEW_LEVELS, n_cases / 4)
+
+
 def _is_numeric_id(column: pd.Series, aligned: Aligned) -> bool:
-    if columns.is_categorical(column):
+    if not _is_whole_numbers(column):
         return False
     given = pd.to_numeric(aligned.metadata[column.name], errors="coerce").dropna()
-    if (given % 1 != 0).any() or given.nunique() <= _FEW_LEVELS:
+    if given.nunique() <= _FEW_LEVELS:
         return False
     counts_rows = given.is_unique and np.ptp(given.to_numpy()) == len(given) - 1
     copies_subjects = columns.as_text(column).equals(aligned.samples["individual_id"])

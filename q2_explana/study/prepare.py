@@ -10,7 +10,7 @@ from .align import align
 from .data import Study
 from .distances import align_distances
 from .leaks import warn_of_leaks
-from .outcome import check_outcome, make_outcome
+from .outcome import check_outcome, make_outcome, warn_of_numbered_classes
 from .subjects import warn_of_unnamed_subjects
 from .tables import RawTable, describe
 from .transforms import filter_and_transform
@@ -36,6 +36,8 @@ def prepare_study(
     if aligned.outcome is not None:
         outcome = make_outcome(aligned.outcome, subjects)
         check_outcome(outcome, subjects, log)
+        if settings.outcome_column != settings.state_column:
+            warn_of_numbered_classes(outcome, log)
     if settings.individual_id_column is None:
         warn_of_unnamed_subjects(aligned.metadata.loc[aligned.samples.index], log)
     predictors = choose.read_predictors(aligned, settings)

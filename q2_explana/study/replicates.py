@@ -1,6 +1,7 @@
 """Several samples of one subject at one state."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -20,14 +21,18 @@ class Visits:
     members: pd.Index  # sample IDs, sorted by subject, time and ID
     groups: np.ndarray  # each member's visit, ascending from 0
 
-    @property
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.groups, prepend=-1))
+
+    @cached_property
     def ids(self) -> pd.Index:
         """A visit goes by the ID of its first sample."""
-        return self.members[np.diff(self.groups, prepend=-1) > 0]
+        return self.members[self.starts]
 
     @property
     def merges(self) -> bool:
-        return len(self.groups) > 0 and self.groups[-1] + 1 < len(self.groups)
+        return len(self.starts) < len(self.groups)
 
     def mean_rows(self, matrix: sparse.csr_array) -> sparse.csr_array:
         """Average a matrix that has a row per member, passing over missing values."""
@@ -56,7 +61,8 @@ class Visits:
 
     def merge(self, column: pd.Series) -> pd.Series:
         """Each visit's mean, or its commonest level (missing if there is a tie)."""
-        column = column.loc[self.members]
+        if column.index is not self.members:
+            column = column.loc[self.members]
         if not self.merges:
             return column
         if is_categorical(column):
@@ -64,9 +70,12 @@ class Visits:
             values = pd.Categorical.from_codes(codes, dtype=column.dtype)
         else:
             # Measured from the least, so that equal replicates keep their exact value.
-            least = column.groupby(self.groups).min().to_numpy()
-            excess = (column - least[self.groups]).groupby(self.groups).mean()
-            values = least + excess.to_numpy()
+            numbers = column.to_numpy()
+            least = np.fmin.reduceat(numbers, self.starts)
+            excess = np.bincount(
+                self.groups, np.nan_to_num(numbers - least[self.groups])
+            )
+            values = least + excess / np.bincount(self.groups, column.notna()).clip(1)
         return pd.Series(values, self.ids, name=column.name)
 
 

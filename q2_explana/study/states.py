@@ -1,5 +1,6 @@
 """States in the order of time."""
 
+import re
 import shlex
 from dataclasses import dataclass
 
@@ -8,6 +9,8 @@ import pandas as pd
 from ..settings import StudySettings
 from . import cells, columns, dates
 from .log import Log, examples
+
+_EARLY = re.compile("pre|before|base|screen|start|initial", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,10 @@ def read_states(column: pd.Series, settings: StudySettings, log: Log) -> States:
     else:
         time_of = _times(text, values, log)
     # 6 and 6.0, or two ways to write a date, are one state.
-    label_of = {time_of[v]: v for v in sorted(values, key=len, reverse=True)}
+    label_of = {
+        time_of[value]: value if cells.to_number(value) is None else _key(value)
+        for value in sorted(values, key=len, reverse=True)
+    }
     times = text.map(time_of).astype(float)
     baseline = _baseline(settings.baseline_state, time_of)
     return States(times.map(label_of), times, bool(order), baseline)
@@ -78,11 +84,18 @@ def _times(text: pd.Series, values: list[str], log: Log) -> dict[str, float]:
         return numbers
     if len(numbers) > len(values) / 2 or any(map(cells.has_decimal_comma, values)):
         columns.refuse_damaged_numbers(text, values)
+    values = sorted(values, key=_likely_order)
     found = " ".join(map(shlex.quote, values[:60])) + (" ..." * (len(values) > 60))
     raise ValueError(
         f"The states in column {text.name!r} are text, so their order in time is not "
-        f"known. Add this option, earliest state first: --p-state-order {found}"
+        f"known. Check this order, and add the option: --p-state-order {found}"
     )
+
+
+def _likely_order(state: str) -> tuple[bool, list[str]]:
+    """Only to suggest an order: pre before post, and T2 before T10."""
+    parts = re.split(r"(\d+)", state.casefold())
+    return not _EARLY.match(state), [part.zfill(12 * part.isdigit()) for part in parts]
 
 
 def _baseline(state: str | None, time_of: dict[str, float]) -> float | None:

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from . import columns
+from . import cells, columns
 from .log import Log
 
 _SUBJECT_NAME = re.compile(
@@ -16,7 +16,10 @@ _SUBJECT_NAME = re.compile(
 
 def read_subjects(column: pd.Series, times: pd.Series | None, log: Log) -> pd.Series:
     """Subject IDs as text. ``times`` tells a misspelt ID from a second subject."""
-    text = columns.drop_placeholders(columns.as_text(column), log)
+    text = columns.as_text(column)
+    # Short words such as ND and Nat can be initials and names.
+    words = [v for v in columns.distinct(text) if len(v) > 3 and cells.is_no_value(v)]
+    text = columns.drop_placeholders(columns.drop_words(text, words, log), log)
     if column.dtype.kind == "f":
         _check_numeric_ids(column, times, log)
         return text

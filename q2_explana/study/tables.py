@@ -94,7 +94,7 @@ def read_table(
                 f"sample {sample!r} is {matrix.data[cell]:g}. {problem}"
             )
 
-    refuse(np.abs(matrix.data) > 1e37, "That is too large to model.")
+    refuse(np.abs(matrix.data) > limits.MAX_VALUE, "That is too large to model.")
     if transform not in ("auto", "none"):
         refuse(
             ~(matrix.data > 0),
@@ -107,6 +107,10 @@ def read_table(
     if transform == "auto":
         transform = "relative" if kind in ("counts", "abundances") else "none"
         done = "made relative" if transform == "relative" else "used as given"
+        if transform == "relative" and not _equal(totals):
+            done += (
+                "; for amounts that do not depend on depth, use the transform 'none'"
+            )
         log.reinterpreted("table", [name], f"holds {kind}, which were {done}")
         if kind == "counts with gaps":
             refuse(
@@ -149,8 +153,8 @@ def _kind_of_numbers(matrix: sparse.csr_array, totals: np.ndarray) -> str:
     if totals.max() <= 1.001:
         return "proportions of a larger whole"
     # Predicted or length-corrected counts are fractions, but still follow depth.
-    many_zeros = len(values) < 0.9 * matrix.shape[0] * n_features
-    if many_zeros or _follows_total(matrix, totals):
+    has_zeros = len(values) < 0.99 * matrix.shape[0] * n_features
+    if has_zeros or (n_features >= 10 and _rise_together(matrix)):
         return "abundances"
     return "measurements"
 
@@ -160,13 +164,14 @@ def _equal(totals: np.ndarray) -> bool:
     return bool(np.ptp(filled) <= 0.02 * filled.max())
 
 
-def _follows_total(matrix: sparse.csr_array, totals: np.ndarray) -> bool:
-    """Whether the typical feature rises with the sum of the others."""
-    some = matrix[:, :: max(1, matrix.shape[1] // 200)].toarray()
-    others = pd.DataFrame(totals[:, None] - some).rank()
-    with np.errstate(invalid="ignore", divide="ignore"):
-        correlations = pd.DataFrame(some).rank().corrwith(others).fillna(0)
-    return matrix.shape[1] >= 20 and correlations.median() > 0.5
+def _rise_together(matrix: sparse.csr_array) -> bool:
+    """Whether two halves of the features share a factor, as they would share depth."""
+    logs = matrix.copy()
+    logs.data = np.log(logs.data)
+    halves = [logs[:, start::2].sum(axis=1) for start in (0, 1)]
+    if min(map(np.ptp, halves)) == 0:
+        return False
+    return np.corrcoef(*halves)[0, 1] > max(0.3, 3 / np.sqrt(matrix.shape[0]))
 
 
 def usable_samples(table: Measurements, log: Log) -> pd.Index:

@@ -1,0 +1,66 @@
+"""Small studies for the tests of this folder."""
+
+import numpy as np
+import pandas as pd
+
+from q2_explana.settings import StudySettings
+from q2_explana.study import RawTable, build_design, prepare_study
+
+ROLES = {"outcome_column": "y", "individual_id_column": "who", "state_column": "day"}
+
+
+def make_metadata(n_subjects=12, n_visits=4, seed=0):
+    rng = np.random.default_rng(seed)
+    subject, visit = np.divmod(np.arange(n_subjects * n_visits), n_visits)
+    return pd.DataFrame(
+        {
+            "who": [f"p{number:02}" for number in subject],
+            "day": 7.0 * visit,
+            "y": rng.normal(size=len(visit)),
+            "weight": rng.normal(70, 5, len(visit)).round(1),
+            "pill": rng.choice(["green", "blue"], len(visit)).astype(object),
+            "arm": np.where(subject % 2, "treated", "control").astype(object),
+        },
+        pd.Index([f"s{number:03}" for number in range(len(visit))], name="id"),
+    )
+
+
+def make_counts(metadata, n_features=8, seed=0):
+    rng = np.random.default_rng(seed)
+    shares = rng.dirichlet(np.full(n_features, 0.3), len(metadata))
+    counts = rng.poisson(shares * rng.integers(1000, 9000, (len(metadata), 1)))
+    features = [f"f{number}" for number in range(n_features)]
+    return pd.DataFrame(counts.astype(float), metadata.index, features)
+
+
+def settings(**options):
+    return StudySettings(**ROLES | options)
+
+
+def study_of(metadata, table=None, others=None, distances=None, **options):
+    frames = ({} if table is None else {"table": table}) | (others or {})
+    tables = {name: RawTable.from_frame(frame) for name, frame in frames.items()}
+    return prepare_study(metadata, settings(**options), tables, distances)
+
+
+def design_of(model, metadata, table=None, others=None, distances=None, **options):
+    study = study_of(metadata, table, others, distances, **options)
+    return build_design(study, model, settings(**options))
+
+
+def values_of(design):
+    return pd.DataFrame(design.values, columns=design.columns["feature"])
+
+
+def reasons(result):
+    """What the log of a study or design says about each name."""
+    return result.log.groupby("name")["reason"].agg(" | ".join).to_dict()
+
+
+def cycled(values, metadata):
+    return np.resize(np.array(values, object), len(metadata))
+
+
+def distances_of(points):
+    gaps = np.abs(points.to_numpy()[:, None] - points.to_numpy())
+    return pd.DataFrame(gaps, points.index, points.index)
