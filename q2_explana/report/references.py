@@ -1,8 +1,24 @@
 """Citations as text, from the fields of their BibTeX entries."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 Entry = Mapping[str, str]
+
+
+@dataclass
+class Bibliography:
+    """Cites entries by key, and remembers which."""
+
+    entries: Mapping[str, Entry]
+    used: set[str] = field(default_factory=set)
+
+    def __call__(self, key: str) -> str:
+        self.used.add(key)
+        return cite(self.entries[key])
+
+    def references(self) -> list[str]:
+        return sorted(reference(self.entries[key]) for key in self.used)
 
 
 def cite(entry: Entry) -> str:

@@ -1,6 +1,8 @@
 """A headless Chromium that opens reports and fails a test on any error or request."""
 
+import csv
 import functools
+import io
 import shutil
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -8,6 +10,9 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
+
+from q2_explana.actions.report import report
+from q2_explana.selection.result import Selection
 
 QUIET_FLAGS = [
     "--disable-gpu",
@@ -51,6 +56,10 @@ class OpenReport:
         with self.page.expect_download() as download:
             card.locator(".tool", has_text=kind).click()
         return Path(download.value.path()).read_bytes()
+
+    def downloaded_rows(self, card):
+        text = self.download(card, "TSV").decode()
+        return list(csv.DictReader(io.StringIO(text, newline=""), delimiter="\t"))
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -101,9 +110,9 @@ def open_report(browser):
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.route(lambda url: not url.startswith(base), refuse)
         page.goto(f"{base}index.html")
-        report = OpenReport(page)
-        report.settle()
-        return report
+        opened = OpenReport(page)
+        opened.settle()
+        return opened
 
     yield open_
     context.close()
@@ -111,3 +120,19 @@ def open_report(browser):
         server.shutdown()
         server.server_close()
     assert problems == []
+
+
+@pytest.fixture(scope="session")
+def selection_report(tmp_path_factory):
+    """Give the selection that a function of ``studies`` makes, and its report."""
+
+    @functools.cache
+    def build(make):
+        stored = tmp_path_factory.mktemp("selection")
+        make().write(stored)
+        selection = Selection.read(stored)
+        folder = tmp_path_factory.mktemp("report")
+        report(str(folder), selection)
+        return selection, folder
+
+    return build

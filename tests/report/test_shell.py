@@ -1,7 +1,5 @@
 """The widgets that both reports share, on a small page of their own."""
 
-import csv
-import io
 from xml.etree import ElementTree
 
 import numpy as np
@@ -64,8 +62,7 @@ def test_table_pages_sorts_and_searches(open_report, folder):
 
 def test_downloaded_table_holds_every_row_and_no_formula(open_report, folder):
     report = open_report(folder, served=True)
-    text = report.download(report.card("Rows"), "TSV").decode()
-    rows = list(csv.DictReader(io.StringIO(text), delimiter="\t"))
+    rows = report.downloaded_rows(report.card("Rows"))
     expected = [f"'{name}" if name[0] in "=@" else name for name in NAMES]
     assert [row["name"] for row in rows] == expected
     assert [row["x"] for row in rows][:3] == ["3", "", "-1"]

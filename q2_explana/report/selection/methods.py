@@ -1,37 +1,21 @@
 """The methods section, written from the settings and results of one selection."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from q2_explana.report.references import Entry, cite, reference
+from q2_explana.report.references import Bibliography, Entry
 from q2_explana.report.selection.study_text import describe_study, listed
 from q2_explana.selection.options import applies_to
 from q2_explana.selection.result import Selection
-
-
-@dataclass
-class _Bibliography:
-    """Cites entries by key, and remembers which."""
-
-    entries: Mapping[str, Entry]
-    used: set[str] = field(default_factory=set)
-
-    def __call__(self, key: str) -> str:
-        self.used.add(key)
-        return cite(self.entries[key])
-
-    def references(self) -> list[str]:
-        return sorted(reference(self.entries[key]) for key in self.used)
 
 
 def describe_methods(
     selection: Selection, citations: Mapping[str, Entry]
 ) -> dict[str, object]:
     """``paragraphs``, their ``references`` and a table of ``options``."""
-    info, source = selection.info, _Bibliography(citations)
+    info, source = selection.info, Bibliography(citations)
     method = info["settings"]["method"]
     opening = (
         f"Features related to {info['outcome']['name']} were sought with q2-explana "
@@ -59,24 +43,44 @@ def _is_repeated(selection: Selection) -> bool:
     return bool(selection.samples["individual_id"].duplicated().any())
 
 
-def _calibrated(selection: Selection, source: _Bibliography) -> Iterator[str]:
-    settings = selection.info["settings"]
-    method, repeated = settings["method"], _is_repeated(selection)
-    adjusters = settings["study"]["adjust_columns"]
+def _calibrated(selection: Selection, source: Bibliography) -> Iterator[str]:
+    from q2_explana.selection.calibrated.decide import TENTATIVE_Q  # loads numba
+
+    info, repeated = selection.info, _is_repeated(selection)
+    method, study = info["settings"]["method"], info["settings"]["study"]
+    unit = "subjects" if repeated else "samples"
+    model = "linear model of the outcome"
+    if repeated:
+        model = (
+            "linear mixed model of the outcome with a fitted within-subject covariance"
+        )
+    if study["adjust_columns"]:
+        model += f", adjusted for {listed(study['adjust_columns'])}"
+    shapes = ["a trend", "a curve", "an interaction with another feature"]
+    if set(selection.explanations) - {"original"} and not study["absolute_values"]:
+        shapes.insert(2, "an effect of the size of its change")
+    yield f"Features were assessed by score tests in a {model}."
+    if len(info["outcome"]["classes"]) > 2:
+        yield "Each class was tested against the rest."
     yield (
-        "Each feature was tested for a trend, a curve, a step and an interaction by "
-        "score tests"
-        + (", under a within-subject covariance fitted to the outcome" * repeated)
-        + (f", adjusting for {listed(adjusters)}." if adjusters else ".")
+        "One p-value per feature combined tests of its trend alone and, with the "
+        f"clearest findings held fixed, of {listed(shapes)}."
     )
+    if any(table["scale"] != "absolute" for table in info["tables"]):
+        yield "The tests allowed for the compositional nature of the abundances."
     yield (
-        "The p-values of each model were corrected for multiple testing "
-        f"({source('benjamini1995fdr')}), and features with q ≤ {method['fdr']:g} "
-        "were selected."
+        f"The null distribution was checked against shadows, made by exchanging whole "
+        f"{unit}' residuals, and widened where they called for it."
+    )
+    tentative = f" (tentative: q ≤ {TENTATIVE_Q:g})" * (method["fdr"] < TENTATIVE_Q)
+    yield (
+        "Within each model the false discovery rate was controlled by the "
+        f"Benjamini-Hochberg procedure ({source('benjamini1995fdr')}), and features "
+        f"with q ≤ {method['fdr']:g} were selected{tentative}."
     )
     yield (
         f"Stability is the share of {method['n_trials']} bootstrap resamples of the "
-        f"{'subjects' if repeated else 'samples'} in which a feature still passed."
+        f"{unit} in which a feature's score still passed."
     )
     models = selection.models
     doubtful = models["model"][models["caveat"] != ""].str.title()
@@ -84,7 +88,7 @@ def _calibrated(selection: Selection, source: _Bibliography) -> Iterator[str]:
         yield f"The error rate could not be guaranteed for {listed(doubtful)}."
 
 
-def _boruta(selection: Selection, source: _Bibliography) -> Iterator[str]:
+def _boruta(selection: Selection, source: Bibliography) -> Iterator[str]:
     from q2_explana.selection.boruta_shap import MIN_R2  # loads numba
 
     method = selection.info["settings"]["method"]
@@ -107,7 +111,7 @@ def _boruta(selection: Selection, source: _Bibliography) -> Iterator[str]:
     )
 
 
-def _forests(selection: Selection, source: _Bibliography) -> Iterator[str]:
+def _forests(selection: Selection, source: Bibliography) -> Iterator[str]:
     info, models = selection.info, selection.models
     method = info["settings"]["method"]
     adjusters = info["settings"]["study"]["adjust_columns"]
@@ -139,7 +143,9 @@ def _forests(selection: Selection, source: _Bibliography) -> Iterator[str]:
     )
     mixed = [name.title() for name, about in info["models"].items() if about["mixed"]]
     if mixed:
-        where = f"In {listed(mixed)} this" if len(models) > 1 else "This"
+        where = (
+            f"In {listed(mixed)} this" if len(mixed) < len(info["models"]) else "This"
+        )
         yield (
             f"{where} was a mixed-effects random forest ({source('hajjem2014merf')}) "
             "with a random intercept per subject, fitted in up to "

@@ -13,18 +13,22 @@ def performance(rows: pd.DataFrame, classes: list[str]) -> dict[str, object]:
         chosen = np.linspace(0, len(rows) - 1, min(len(rows), MAX_POINTS)).astype(int)
         return {"points": rows.iloc[chosen].drop(columns="explained")}
     rows = rows.dropna(subset="probability_0")
+    confusion = pd.crosstab(rows["observed"], rows["predicted"]).reindex(
+        index=classes, columns=classes, fill_value=0
+    )
+    return {"curves": roc_curves(rows, classes), "confusion": confusion.to_numpy()}
+
+
+def roc_curves(rows: pd.DataFrame, classes: list[str]) -> list[dict[str, object]]:
+    """Each class against the rest, from ``observed`` and the probabilities."""
     # With two classes the second curve would only mirror the first.
     codes = [1] if len(classes) == 2 else range(len(classes))
     members = {code: (rows["observed"] == classes[code]).to_numpy() for code in codes}
-    curves = [
+    return [
         {"name": classes[code], **roc_curve(member, rows[f"probability_{code}"])}
         for code, member in members.items()
         if 0 < member.sum() < len(member)
     ]
-    confusion = pd.crosstab(rows["observed"], rows["predicted"]).reindex(
-        index=classes, columns=classes, fill_value=0
-    )
-    return {"curves": curves, "confusion": confusion.to_numpy()}
 
 
 def roc_curve(is_member: np.ndarray, scores: pd.Series) -> dict[str, object]:

@@ -58,12 +58,12 @@ def _predictors(selection: Selection) -> Iterator[str]:
     for table in tables:
         name = f"table '{table['name']}'" if tables[1:] else "feature table"
         least = study["min_prevalence"]
-        present = f"were present in at least {100 * least:g}% of samples and " * (
-            least > 0
-        )
+        kept = "non-constant features"
+        if least > 0:
+            kept += f" present in at least {100 * least:g}% of samples"
         yield (
-            f"The {name} was {_TRANSFORMS[table['transform']]}, and its "
-            f"{table['n_features']:,} features that {present}varied were kept."
+            f"The {name} was {_TRANSFORMS[table['transform']]}, and the "
+            f"{table['n_features']:,} {kept} were kept."
         )
 
     def variables(*kinds: str) -> list[str]:

@@ -51,7 +51,7 @@ function logTables(log) {
       count: alike.length,
       names: alike.slice(0, 2).map((entry) => entry.label),
     }));
-  const about = [scopeColumn, textColumn("kind", "Kind"), textColumn("action", "Action", { format: (action) => h("span", { class: "unbroken" }, action) })];
+  const about = [{ ...scopeColumn, hidden: !log.some((entry) => entry.model) }, textColumn("kind", "Kind"), textColumn("action", "Action", { format: (action) => h("span", { class: "unbroken" }, action) })];
   const examples = ({ names, count }) => names.map((name) => fitted(name, 150)).join(", ") + (count > names.length ? ", …" : "");
   return [
     Report.table({

@@ -3,7 +3,8 @@
 
 const OCCURRENCE_ROW = 23;
 
-const bestRank = (predictor) => Math.min(...Object.values(predictor.results).filter(isAccepted).map((result) => result.rank));
+// High for a good rank, and higher if several models agree.
+const standing = (predictor) => Object.values(predictor.results).filter(isAccepted).reduce((sum, { rank }) => sum + 1 / (rank + 2), 0);
 const timesAccepted = (predictor) => Object.values(predictor.results).filter(isAccepted).length;
 
 const isCategory = (predictor) => ["level", "change"].includes(predictor.kind);
@@ -22,12 +23,15 @@ function occurrenceRows(predictors) {
 }
 
 // The key, wrapped to the width. It is drawn in the figure so that downloads have it.
-function occurrenceKey(width) {
+function occurrenceKey(predictors, width) {
+  const results = predictors.flatMap((predictor) => study.fitted.map(({ model }) => predictor.results[model]));
   const entries = [
-    ...["positive", "negative", "non-monotonic"].map((name) => [`${DIRECTIONS[name].symbol} ${name}`, DIRECTIONS[name].colour]),
-    ...(study.fitted.some((model) => model.n_tentative) ? [["( ) tentative", palette.soft]] : []),
-    ...(study.fitted.length > 1 ? [["○ not selected", palette.soft], ["n/a: not offered to that model", palette.soft]] : []),
-  ];
+    ...Object.entries(DIRECTIONS).map(([name, { symbol, text, colour }]) =>
+      [`${symbol} ${text}`, colour, (result) => result && isKept(result) && result.direction === name]),
+    ["(dashed) tentative", palette.soft, (result) => result?.decision === "tentative"],
+    ["○ not selected", palette.soft, (result) => result?.decision === "rejected"],
+    ["n/a: not offered to that model", palette.soft, (result) => !result],
+  ].filter(([, , applies]) => results.some(applies));
   let [x, y] = [0, 8];
   return entries.map(([text, colour]) => {
     const room = Report.textWidth(text) + 22;
@@ -69,7 +73,7 @@ function occurrenceSpec(predictors, available) {
   const labelWidth = Math.min(Math.max(longest + 30, Math.min(170, available / 5)), Math.max(110, available - 4 - tail - narrowest * models.length));
   const step = Math.max(narrowest, Math.min(models.length > 2 ? 260 : 460, (available - 4 - tail - labelWidth) / models.length));
   const right = labelWidth + step * models.length;
-  const key = occurrenceKey(right + tail);
+  const key = occurrenceKey(predictors, right + tail);
   const top = key.at(-1).y + 40;
   const largest = models.map(({ model }) =>
     Math.max(0, ...study.leading.results.filter((result) => result.model === model && isKept(result)).map((result) => result.importance)));
@@ -124,11 +128,11 @@ function occurrenceSpec(predictors, available) {
 
 function occurrenceFigure() {
   const kept = study.leading.predictors.filter(timesAccepted)
-    .sort((a, b) => bestRank(a) - bestRank(b) || timesAccepted(b) - timesAccepted(a));
+    .sort((a, b) => standing(b) - standing(a));
   // The best of a long list, and with them every variable: there are few, and they matter.
   const best = (n) => kept.filter((predictor, i) => i < n || (!predictor.in_table && predictor.kind !== "interval" && i < 4 * n));
   const sizes = [25, 50, 100, 500].filter((n) => n + 5 < kept.length);
-  const options = [...sizes.map((n) => [n, `Best ${best(n).length}`]), [kept.length, `All ${format.count(kept.length)}`]];
+  const options = [...sizes.map((n) => [n, `${best(n).length} of ${format.count(kept.length)}`]), [kept.length, `All ${format.count(kept.length)}`]];
   let size = options[0][0];
   const { classes } = study.outcome;
   const toward = distinct(study.leading.results.map((result) => result.class)).filter(Boolean);
@@ -139,7 +143,7 @@ function occurrenceFigure() {
     name: "occurrence",
     caption: [
       `Numbers are ranks, and the darker bar is importance. Positive: more of the feature goes with ${rises}. `,
-      kept.some(isIndicator) && "A signed number is the mean SHAP value of having that level. ",
+      kept.some(isIndicator) && "A signed number is a category's mean effect (SHAP value). ",
       "Click a feature for its plots.",
     ],
     tools: sizes.length > 0 && Report.select("Show", options, (n) => { size = n; figure.redraw(); }),

@@ -83,7 +83,7 @@ function nearestCandidates(anySelected) {
       !anySelected && "Finding nothing is a valid result, though it does not show that nothing is there: a weak effect needs more subjects. ",
       "Some features always come first by chance, so do not report these as findings.",
     ],
-    columns: resultColumns(["model", "label", "decision", evidenceColumn(), "direction", "stability", "prevalence"]),
+    columns: resultColumns(["model", "label", "decision", rows.some((row) => row.q_value != null) ? "q_value" : "evidence", "direction", "stability", "prevalence"]),
     rows,
     empty: "No feature was tested.",
   });

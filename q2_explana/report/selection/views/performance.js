@@ -27,7 +27,7 @@ function predictionFigure(model, { points }) {
   });
 }
 
-function rocFigure(model, { curves }) {
+function rocFigure(model, { curves }, wording = {}) {
   const names = curves.map((curve) => `AUC ${format.fixed(curve.auc)}: ${curve.name}`);
   const values = curves.flatMap((curve, i) => curve.points.map((point, step) => ({ x: point.false, y: point.true, step, name: names[i] })));
   const x = numberAxis("x", "False positive rate", { domain: [0, 1] });
@@ -37,6 +37,7 @@ function rocFigure(model, { curves }) {
     title: "ROC curve",
     name: `${model.model}-roc`,
     caption: `${curves.length > 1 ? "Each class against the rest" : "One class against the other"}, in ${study.unseen}. The nearer to the top left corner, the better; the dashed line is chance.`,
+    ...wording,
     spec: () => ({
       height: 285,
       layer: [

@@ -42,7 +42,7 @@ function beeswarmSpec(model, data, results, width) {
   const label = { type: "text", align: "right", baseline: "middle", x: -10 };
   const shade = {
     field: "shade", type: "quantitative", scale: { domain: [0, 0.5, 1], range: palette.lowToHigh, interpolate: "lab" },
-    legend: { title: model.model === "original" ? "Feature's value" : "Feature's change", titleOrient: "left", titlePadding: 8, gradientLength: 90, values: [0, 1], labelExpr: "datum.value ? 'high' : 'low'" },
+    legend: { title: model.model === "original" ? "Feature's value" : "Feature's change", titleOrient: width > 480 ? "left" : "top", titlePadding: 6, gradientLength: 90, values: [0, 1], labelExpr: "datum.value ? 'high' : 'low'" },
   };
   return {
     height: SWARM_ROW * results.length,
@@ -135,9 +135,8 @@ function evidenceFigure(model, data, results) {
     title: "Features against their shadows",
     name: `${model.model}-shadows`,
     caption: [
-      study.calibrated && study.repeated
-        ? "Shadows are copies of the features dealt to the wrong subjects, so they show how much evidence chance alone gives. "
-        : "Shadows are shuffled copies of the features, so they show how much evidence chance alone gives. ",
+      study.calibrated ? `Shadows are the same features paired with the wrong ${study.repeated ? "subjects" : "samples"}` : "Shadows are shuffled copies of the features",
+      ", so they show how much evidence chance alone gives. ",
       !study.calibrated && "A feature is selected if it beats the shadows' bar (dashed: its median) in significantly more than half of the trials.",
       study.calibrated && model.threshold != null && "A feature is selected if it reaches the dashed line.",
       every > 1 && ` One in ${every} of those not selected is drawn.`,

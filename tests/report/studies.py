@@ -1,0 +1,99 @@
+"""Small selections of each kind that the report must get right."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from q2_explana.selection.result import Selection
+from q2_explana.selection.run import select_model
+from q2_explana.settings import MODELS, MethodSettings, Settings, StudySettings
+from q2_explana.simulate.realistic import simulate_study
+from q2_explana.simulate.scenario import Scenario
+from q2_explana.study import RawTable, prepare_study
+
+MARKUP = "</script><img src=x onerror=alert(1)>"
+FORMULA = '=SUM(1,"2")'
+QUOTED = 'it\'s "é" \\'
+
+
+def select(metadata, tables, study_settings, notes="", distances=None, **method):
+    settings = Settings(
+        study_settings, MethodSettings(**{"n_estimators": 30, **method}), notes
+    )
+    raw = {name: RawTable.from_frame(table) for name, table in tables.items()}
+    study = prepare_study(metadata, study_settings, raw, distances)
+    models = MODELS if study_settings.state_column else MODELS[:1]
+    return Selection.merge([select_model(study, name, settings) for name in models])
+
+
+def simulated(study_options=None, method=None, **scenario):
+    scenario = {"n_visits": 3, "n_features": 30, "effect_size": 2.0, **scenario}
+    study = simulate_study(Scenario(**scenario), seed=0)
+    settings = replace(study.settings, **(study_options or {}))
+    return select(study.metadata, {"table": study.table}, settings, **(method or {}))
+
+
+def longitudinal():
+    return simulated(n_subjects=40, n_linear=4, order_effect=True, effect_size=1.0)
+
+
+def nothing_selected():
+    return simulated({"predictor_columns": ()}, n_subjects=20)
+
+
+def few_subjects():
+    return simulated(n_subjects=7, n_visits=4, n_linear=1, outcome="two-class")
+
+
+def boruta_with_two_visits():
+    method = {"method": "boruta-shap", "n_trials": 15}
+    return simulated(method=method, n_visits=2, n_linear=2)
+
+
+def several_classes():
+    return simulated(
+        {"adjust_columns": ("bmi",)},
+        n_subjects=150,
+        n_visits=1,
+        n_linear=2,
+        outcome="several-class",
+    )
+
+
+def many_accepted():
+    rng = np.random.default_rng(0)
+    ids = pd.Index([f"s{i}" for i in range(80)], name="id")
+    outcome = rng.normal(size=len(ids))
+    values = outcome[:, None] * rng.choice([-1, 1], 300) + rng.normal(size=(80, 300))
+    table = pd.DataFrame(values, ids, [f"metabolite {i}" for i in range(300)])
+    metadata = pd.DataFrame({"weight": outcome}, ids)
+    return select(metadata, {"table": table}, StudySettings(outcome_column="weight"))
+
+
+def awkward_names():
+    """Every kind of predictor, and markup or a formula wherever a user can type."""
+    rng = np.random.default_rng(0)
+    states = (MARKUP, FORMULA, QUOTED)
+    subjects = np.repeat([f"{FORMULA}{i}" for i in range(30)], len(states))
+    ids = pd.Index([f"{MARKUP}{i}" for i in range(len(subjects))], name="id")
+    table = pd.DataFrame(rng.normal(size=(len(ids), 3)), ids, list(states))
+    other = pd.DataFrame(rng.normal(size=(len(ids), 2)), ids, [MARKUP, "constructor"])
+    levels = rng.choice([MARKUP, FORMULA], len(ids))
+    outcome = table.sum(axis=1) + 3 * (levels == MARKUP) + other[MARKUP]
+    metadata = pd.DataFrame(
+        {"who": subjects, "=when": np.resize(states, len(ids)), FORMULA: levels}, ids
+    )
+    metadata[MARKUP + QUOTED] = outcome + rng.normal(0, 0.3, len(ids))
+    metadata["__proto__"] = np.where(rng.random(len(ids)) < 0.2, np.nan, table[QUOTED])
+    settings = StudySettings(
+        outcome_column=MARKUP + QUOTED,
+        individual_id_column="who",
+        state_column="=when",
+        state_order=states,
+        predictor_columns=(FORMULA, "__proto__"),
+        include_reference_values=True,
+    )
+    places = table[MARKUP].to_numpy()
+    distances = {FORMULA: pd.DataFrame(abs(places[:, None] - places), ids, ids)}
+    return select(metadata, {"table": table, "<b>": other}, settings, MARKUP, distances)
