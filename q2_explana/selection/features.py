@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ..study.data import Design, Study
 from . import tables
 from .correlation import correlated_groups
 from .decisions import Decisions
@@ -12,9 +13,15 @@ from .result import DECISIONS, INDICATOR_KINDS
 from .slopes import mixed_slopes
 from .task import Task
 
+_BLOCK_CELLS = 4_000_000
+
 
 def describe_features(
-    task: Task, decisions: Decisions, effects: Effects, plotted: np.ndarray
+    study: Study,
+    task: Task,
+    decisions: Decisions,
+    effects: Effects,
+    plotted: np.ndarray,
 ) -> pd.DataFrame:
     """A row per predictor, best first, indexed by its position in the design."""
     design = task.design
@@ -34,7 +41,8 @@ def describe_features(
     level_rows = (design.values[:, indicators] == 1).sum(axis=0)
     table.loc[indicators, "level_rows"] = level_rows
     table["level_shap"] = effects.level_shap / table["level_rows"].replace(0, np.nan)
-    table[["slope", "slope_low", "slope_high"]] = _slopes(task, effects, indicators)
+    slopes = _slopes(study, task, effects, indicators)
+    table[["slope", "slope_low", "slope_high"]] = slopes
 
     table = tables.conform(table, tables.FEATURES)
     table["direction"] = list(map(direction, shown.T, effects.shap.T, table["pattern"]))
@@ -45,16 +53,46 @@ def describe_features(
     return table.iloc[order]
 
 
-def _slopes(task: Task, effects: Effects, indicators: np.ndarray) -> np.ndarray:
+def _slopes(
+    study: Study, task: Task, effects: Effects, indicators: np.ndarray
+) -> np.ndarray:
+    """Per standard deviation, or per unit for an indicator."""
     design = task.design
     slopes = np.empty((len(indicators), 3))
+    width = max(_BLOCK_CELLS // len(design.values), 1)
     for target, response in enumerate(task.responses):
-        columns = effects.target == target
-        values = design.values if columns.all() else design.values[:, columns]
-        slopes[columns] = mixed_slopes(
-            values, response, design.subjects, task.covariates
-        )
-    numbers = np.flatnonzero(~indicators & np.isfinite(slopes[:, 0]))
-    spreads = [np.nanstd(design.values[:, column], dtype=float) for column in numbers]
-    slopes[numbers] *= np.array(spreads)[:, None]
+        own = np.flatnonzero(effects.target == target)
+        for start in range(0, len(own), width):
+            columns = own[start : start + width]
+            values = _with_log_shares(study, design, columns)
+            scale = np.where(indicators[columns], 1, np.nanstd(values, axis=0))
+            fitted = mixed_slopes(values, response, design.subjects, task.covariates)
+            slopes[columns] = fitted * scale[:, None]
     return slopes
+
+
+def _with_log_shares(study: Study, design: Design, columns: np.ndarray) -> np.ndarray:
+    """Some columns of the design, with untransformed abundances as logarithms.
+
+    A line through raw shares follows the few samples in which a taxon blooms, and often
+    runs against the rest. Zero counts as half the feature's smallest share.
+    """
+    values = design.values[:, columns].astype(float)
+    about = design.columns.iloc[columns]
+    for table in study.tables:
+        if table.scale != "composition" or table.transform not in ("relative", "none"):
+            continue
+        for kind in ("feature", "reference"):
+            own = (about["kind"] == kind) & (about["source"] == table.name)
+            positions = table.feature_ids.get_indexer(about["variable"][own])
+            shares = table.values[:, positions].astype(float)
+            floor = np.min(shares, axis=0, where=shares > 0, initial=np.inf) / 2
+            logs = np.log(np.maximum(shares, floor))
+            if design.reference is None:
+                values[:, own] = logs[design.later]
+            elif kind == "reference":
+                values[:, own] = logs[design.reference]
+            else:
+                change = logs[design.later] - logs[design.reference]
+                values[:, own] = np.abs(change) if design.absolute else change
+    return values

@@ -73,7 +73,7 @@ def _run(study: Study, task: Task, record: Selection, progress: Progress) -> Sel
     if len(kept):
         final = _fit(task, kept, stage())
         measure_effects(task, final, kept, plotted, effects, stage())
-    features = describe_features(task, decisions, effects, plotted)
+    features = describe_features(study, task, decisions, effects, plotted)
 
     summary = {
         "model": design.model,

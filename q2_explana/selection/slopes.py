@@ -11,7 +11,6 @@ from scipy import linalg, sparse, special
 
 # Subject variance over residual variance: the values among which REML chooses.
 _RATIOS = np.concatenate([[0.0], np.geomspace(0.01, 1000, 52)])
-_BLOCK_CELLS = 4_000_000
 _TINY = 1e-9
 
 
@@ -27,22 +26,19 @@ def mixed_slopes(
     outcome that never changes within a subject is compared with the subjects' means.
     """
     slopes = np.full((values.shape[1], 3), np.nan)
-    width = max(_BLOCK_CELLS // len(values), 1)
-    for start in range(0, values.shape[1], width):
-        block = values[:, start : start + width].astype(float)
-        for rows, columns in _by_known_rows(block):
-            if rows.any():
-                slopes[start + columns] = _fit(
-                    block[np.ix_(rows, columns)],
-                    outcome[rows],
-                    np.unique(subjects[rows], return_inverse=True)[1],
-                    covariates[rows],
-                )
+    for rows, columns in _by_known_rows(values):
+        if rows.any():
+            slopes[columns] = _fit(
+                values[np.ix_(rows, columns)],
+                outcome[rows],
+                np.unique(subjects[rows], return_inverse=True)[1],
+                covariates[rows],
+            )
     return slopes
 
 
-def _by_known_rows(block: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    known = ~np.isnan(block)
+def _by_known_rows(values: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    known = ~np.isnan(values)
     alike: dict[bytes, list[int]] = {}
     for column, pattern in enumerate(np.packbits(known, axis=0).T):
         alike.setdefault(pattern.tobytes(), []).append(column)

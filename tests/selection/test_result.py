@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -134,3 +136,8 @@ def test_a_missing_file_is_named(tmp_path):
     (tmp_path / "original" / "rows.tsv").unlink()
     with pytest.raises(ValueError, match=r"no original/rows\.tsv"):
         Selection.read(tmp_path)
+
+
+def test_reading_a_selection_needs_no_compiler():
+    code = "import sys, q2_explana.selection.result; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -251,3 +251,15 @@ def test_every_option_has_an_effect_or_is_refused(method):
             assert not features(changed).equals(before), option
     calibrated = method == "calibrated"
     assert refused == ({"alpha", "shadow_percentile"} if calibrated else {"fdr"})
+
+
+@pytest.mark.parametrize("model", ["original", "previous"])
+def test_the_slope_of_a_share_is_per_deviation_of_its_logarithm(model):
+    columns = make_columns()
+    share = np.exp(2 * columns.pop("up") - 7)
+    shares = pd.DataFrame({"taxon": share, "rest": 1 - share})
+    columns = columns[["subject", "visit", "noise0"]].assign(y=3 * np.log(share))
+    selection = run(columns, model, tables={"table": RawTable.from_frame(shares)})
+    observed = selection.explanations[model].rows["observed"]
+    slope = by_feature(selection)["slope"]["taxon"]
+    assert slope == pytest.approx(observed.std(ddof=0), rel=1e-3)
