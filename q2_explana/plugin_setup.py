@@ -13,6 +13,7 @@ from q2_explana.registration import (
     selection_type,
     simulate_study,
     sparta_functional,
+    sparta_report,
     sparta_types,
 )
 from q2_explana.registration.citations import EXPLANA, SPARTA
@@ -42,3 +43,4 @@ changes.register(plugin)
 components.register(plugin)
 sparta_types.register(plugin)
 sparta_functional.register(plugin)
+sparta_report.register(plugin)

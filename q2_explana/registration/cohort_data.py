@@ -47,3 +47,20 @@ def database() -> qiime2.Artifact:
         path = Path(folder) / "database.zip"
         write_database(_cohort(), path)
         return qiime2.Artifact.import_data("ReferenceDB[EsMeCaTa]", path)
+
+
+def selection() -> qiime2.Artifact:
+    """A quick analysis of the cohort, with no names."""
+    from qiime2.plugins import explana
+
+    return explana.actions.sparta_functional(
+        metadata(),
+        "status",
+        table=table(),
+        function_counts=function_counts(),
+        n_runs=4,
+        n_iterations=2,
+        n_classifiers=5,
+        n_estimators=100,
+        n_shuffles=99,
+    ).selection
