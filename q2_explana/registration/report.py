@@ -5,6 +5,7 @@ from qiime2.plugin import Plugin
 
 from q2_explana.actions.report import report
 from q2_explana.registration.citations import EXPLANA
+from q2_explana.registration.selection_examples import report_drawn_again
 from q2_explana.types.selection import FeatureSelection
 
 
@@ -28,4 +29,5 @@ def register(plugin: Plugin) -> None:
             "figures and tables to download and a methods paragraph. It works offline."
         ),
         citations=[EXPLANA],
+        examples={"draw_the_report": report_drawn_again},
     )

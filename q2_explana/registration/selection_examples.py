@@ -46,6 +46,16 @@ def two_models_joined(use: Usage) -> None:
     selection.assert_has_line_matching("models.tsv", r"first\tok\t.*")
 
 
+def report_drawn_again(use: Usage) -> None:
+    selection = _fit(use, _inputs(use, n_subjects=30, n_visits=3), "original")
+    (report,) = use.action(
+        use.UsageAction("explana", "report"),
+        use.UsageInputs(selection=selection),
+        use.UsageOutputNames(visualization="report"),
+    )
+    report.assert_output_type("Visualization")
+
+
 def _select(use: Usage, **options: Any) -> None:
     selection, report = use.action(
         use.UsageAction("explana", "select_features"),

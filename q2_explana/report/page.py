@@ -22,10 +22,14 @@ SHELL = Path(__file__).parent / "shell"
 _SHELL_FILES = (
     "page.css",
     "widgets.css",
+    "results.css",
     "core.js",
     "layout.js",
     "table.js",
     "figure.js",
+    "common.js",
+    "marks.js",
+    "sections.js",
 )
 
 

@@ -1,6 +1,6 @@
-"""Citations as text, from the fields of their BibTeX entries."""
+"""Pieces of a methods text: lists of words, and citations from BibTeX fields."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 Entry = Mapping[str, str]
@@ -19,6 +19,11 @@ class Bibliography:
 
     def references(self) -> list[str]:
         return sorted(reference(self.entries[key]) for key in self.used)
+
+
+def listed(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def cite(entry: Entry) -> str:

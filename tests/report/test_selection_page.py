@@ -1,5 +1,6 @@
 """The report of select-features, used in a browser as a researcher would."""
 
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -70,9 +71,7 @@ def test_occurrence_tells_not_selected_from_not_offered(open_report, selection_r
     texts = figure_texts(open_report(folder).card("Selected features, by model"))
     assert texts.count("○") == (found["decision"] == "rejected").sum() > 0
     assert texts.count("n/a") == len(MODELS) * found["id"].nunique() - len(found) > 0
-    ranks = [
-        int(text[2:]) for text in texts if text[0] in "▲▼◆●" and text[2:].isdigit()
-    ]
+    ranks = [int(text[2:]) for text in texts if re.fullmatch(r"[▲▼◆●] \d+", text)]
     assert sorted(ranks) == sorted(accepted(selection)["rank"])
 
 
@@ -93,6 +92,16 @@ def test_a_feature_shows_its_plots_and_statistics(open_report, selection_report)
     shown = [float(row[name]) for name in ("mean", "sd", "median", "q3")]
     expected = [values.mean(), values.std(), values.median(), values.quantile(0.75)]
     assert shown == pytest.approx(expected, rel=1e-3)
+
+    report.card("Over time").get_by_label("Colour").select_option("sex")
+    report.settle()
+    assert "female" in report.card("Over time").locator("svg").text_content()
+    panel.get_by_label("Model", exact=True).select_option(index=1)
+    report.settle()
+    dependence = report.card("Effect on the prediction")
+    assert "Change in relative abundance" in dependence.locator("svg").text_content()
+    dependence.locator(".role-mark.mark-symbol path").last.hover()
+    assert "SHAP value" in report.page.inner_text(".hover-note")
 
 
 def test_a_change_stands_in_its_row_and_column(open_report, selection_report):

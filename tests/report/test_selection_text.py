@@ -6,8 +6,8 @@ import pytest
 from sklearn import metrics
 
 from q2_explana.registration.citations import CITATIONS
+from q2_explana.report.performance import performance, roc_curve
 from q2_explana.report.selection.methods import describe_methods
-from q2_explana.report.selection.performance import performance, roc_curve
 from tests.report import studies
 
 

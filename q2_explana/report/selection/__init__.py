@@ -13,10 +13,8 @@ from q2_explana.report.selection.payload import page_data
 from q2_explana.selection.result import Selection
 
 _VIEWS = (
-    "style.css",
     "study.js",
     "results.js",
-    "marks.js",
     "occurrence.js",
     "overview.js",
     "swarms.js",
@@ -26,7 +24,6 @@ _VIEWS = (
     "feature.js",
     "changes.js",
     "data.js",
-    "methods.js",
     "main.js",
 )
 

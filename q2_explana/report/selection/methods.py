@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from q2_explana.report.references import Bibliography, Entry
-from q2_explana.report.selection.study_text import describe_study, listed
+from q2_explana.report.references import Bibliography, Entry, listed
+from q2_explana.report.selection.study_text import describe_study
 from q2_explana.selection.options import applies_to
 from q2_explana.selection.result import Selection
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from q2_explana.report.labels import short_labels
 from q2_explana.report.page import rounded
-from q2_explana.report.selection.performance import performance
+from q2_explana.report.performance import performance
 from q2_explana.report.selection.predictors import IDENTITY, name_predictors
 from q2_explana.selection.result import Explanation, Selection
 

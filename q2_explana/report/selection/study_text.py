@@ -1,7 +1,8 @@
 """The sentences of the methods section that describe the data and the models."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from q2_explana.report.references import listed
 from q2_explana.selection.result import Selection
 
 _TRANSFORMS = {
@@ -15,11 +16,6 @@ _REPLICATES = {
     "random": "were reduced to one, drawn at random",
     "drop": "were left out",
 }
-
-
-def listed(words: Iterable[str]) -> str:
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def describe_study(selection: Selection) -> Iterator[str]:

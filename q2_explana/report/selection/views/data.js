@@ -1,10 +1,6 @@
 // The data tab: what was used, and what was left out or reinterpreted.
 "use strict";
 
-const textColumn = (key, label, more) => ({ key, label, ...more });
-const countColumn = (key, label) => ({ key, label, numeric: true, format: format.count });
-const scopeColumn = textColumn("model", "Model", { format: (id) => (id ? MODELS[id].name : "All") });
-
 function designCard(samples) {
   const { outcome, settings, tables } = study;
   const visits = [...groupBy(samples, (sample) => sample.individual_id).values()].map((own) => own.length).sort((a, b) => a - b);
@@ -39,36 +35,6 @@ function modelsTable() {
     ],
     rows: study.models,
   });
-}
-
-function logTables(log) {
-  // Reasons that differ only in the details after a comma are counted together.
-  const gist = (reason) => reason.split(", ")[0];
-  const reasons = [...groupBy(log, ({ model, kind, action, reason }) => JSON.stringify([model, kind, action, gist(reason)])).values()]
-    .map((alike) => ({
-      ...alike[0],
-      reason: alike[0].reason + (alike.some(({ reason }) => reason !== alike[0].reason) ? ", and the like" : ""),
-      count: alike.length,
-      names: alike.slice(0, 2).map((entry) => entry.label),
-    }));
-  const about = [{ ...scopeColumn, hidden: !log.some((entry) => entry.model) }, textColumn("kind", "Kind"), textColumn("action", "Action", { format: (action) => h("span", { class: "unbroken" }, action) })];
-  const examples = ({ names, count }) => names.map((name) => fitted(name, 150)).join(", ") + (count > names.length ? ", …" : "");
-  return [
-    Report.table({
-      title: "Left out or reinterpreted, by reason",
-      name: "left-out-summary",
-      columns: [...about, countColumn("count", "Entries"), textColumn("reason", "Reason"), textColumn("examples", "Which", { value: (row) => row.names.join(", "), cell: examples })],
-      rows: reasons,
-      empty: "Nothing was left out or reinterpreted.",
-    }),
-    log.length > reasons.length && Report.table({
-      title: "Left out or reinterpreted, one by one",
-      name: "left-out",
-      columns: [...about, textColumn("name", "Name", { cell: ({ name, label }) => h("span", { title: name }, label) }), { key: "label", hidden: true }, textColumn("reason", "Reason")],
-      rows: log,
-      pageSize: 10,
-    }),
-  ];
 }
 
 async function dataTab() {

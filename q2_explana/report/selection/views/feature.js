@@ -13,30 +13,6 @@ function identityCard(predictor) {
     searchable && h("p", {}, "Search PubMed for ", Report.pubMedLink([topic], fitted(topic, 300)), ", or ", Report.pubMedLink([topic, study.outcome.name], `with ${study.outcome.name}`), "."));
 }
 
-function quantile(ordered, share) {
-  const at = share * (ordered.length - 1);
-  return ordered[Math.floor(at)] + (at % 1) * (ordered[Math.ceil(at)] - ordered[Math.floor(at)]);
-}
-
-// Statistics of numbers, in all samples and in each group.
-function summaryTable(caption, groupName, groups) {
-  const rows = groups.map(([group, values]) => {
-    const known = values.filter((value) => value != null).sort((a, b) => a - b);
-    if (!known.length) return { group, n: 0 };
-    const centre = mean(known);
-    const sd = known.length > 1 ? Math.sqrt((mean(known.map((x) => (x - centre) ** 2)) * known.length) / (known.length - 1)) : null;
-    const [minimum, q1, median, q3, maximum] = [0, 0.25, 0.5, 0.75, 1].map((share) => quantile(known, share));
-    return { group, n: known.length, mean: centre, sd, minimum, q1, median, q3, maximum };
-  });
-  const statistics = { mean: "Mean", sd: "SD", minimum: "Minimum", q1: "Lower quartile", median: "Median", q3: "Upper quartile", maximum: "Maximum" };
-  const columns = [
-    { key: "group", label: groupName },
-    { key: "n", label: "n", numeric: true, format: format.count },
-    ...Object.entries(statistics).map(([key, label]) => ({ key, label, numeric: true, format: format.number })),
-  ];
-  return Report.table({ title: "Summary statistics", name: "summary", caption, columns, rows });
-}
-
 function levelCounts(predictor, values, samples) {
   const count = (level, outcome) => samples.filter((sample, i) => values[i] === level && sample.outcome === outcome).length;
   const columns = [

@@ -41,19 +41,6 @@ function warningsOf(models, general = []) {
   return Report.notice(warnings.length > 1 ? h("ul", {}, warnings.map((text) => h("li", {}, text))) : warnings[0]);
 }
 
-// The score and its interval on a line from chance to perfect.
-function scoreGauge(model) {
-  const chance = chanceScore(model);
-  const at = (score) => 100 * Math.min(1, Math.max(0, (score - chance) / (1 - chance)));
-  const low = at(model.score_low ?? model.score);
-  return h("div", { class: "gauge", "aria-hidden": "true" },
-    "chance",
-    h("span", { class: "track" },
-      h("span", { class: "range", style: `left: ${low}%; width: ${at(model.score_high ?? model.score) - low}%` }),
-      h("span", { class: "dot", style: `left: ${at(model.score)}%` })),
-    "perfect");
-}
-
 function modelTile(model) {
   const head = h("div", {}, h("h2", {}, Report.link(model.name, () => Report.showTab(model.model))), h("p", { class: "hint" }, model.gist));
   if (!model.ran) return h("div", { class: "sheet tile idle" }, head, h("p", { class: "why" }, h("strong", {}, "Not run. "), sentence(model.status)));

@@ -1,12 +1,6 @@
 // How well a model predicts subjects that its trees never saw.
 "use strict";
 
-const guideLine = (low, high, x, y) => ({
-  data: { values: [{ x: low, y: low }, { x: high, y: high }] },
-  mark: { type: "line", color: palette.soft, strokeDash: [4, 3], strokeWidth: 1 },
-  encoding: { x, y },
-});
-
 function predictionFigure(model, { points }) {
   const values = points.map((point) => ({ ...point, x: point.observed, y: point.predicted }));
   const [low, high] = extent(values.map((point) => point.x));
@@ -24,27 +18,6 @@ function predictionFigure(model, { points }) {
       return { height: 295, layer: [guideLine(low, high, x, y), { data: { values }, mark, encoding: { x, y } }] };
     },
     tip: (point) => point.sample_id && [rowName(point), ["Subject", point.individual_id], ["Observed", format.number(point.x)], ["Predicted", format.number(point.y)]],
-  });
-}
-
-function rocFigure(model, { curves }, wording = {}) {
-  const names = curves.map((curve) => `AUC ${format.fixed(curve.auc)}: ${curve.name}`);
-  const values = curves.flatMap((curve, i) => curve.points.map((point, step) => ({ x: point.false, y: point.true, step, name: names[i] })));
-  const x = numberAxis("x", "False positive rate", { domain: [0, 1] });
-  const y = numberAxis("y", "True positive rate", { domain: [0, 1] });
-  const color = colourBy("name", null, names);
-  return Report.figure({
-    title: "ROC curve",
-    name: `${model.model}-roc`,
-    caption: `${curves.length > 1 ? "Each class against the rest" : "One class against the other"}, in ${study.unseen}. The nearer to the top left corner, the better; the dashed line is chance.`,
-    ...wording,
-    spec: () => ({
-      height: 285,
-      layer: [
-        guideLine(0, 1, x, y),
-        { data: { values }, mark: "line", encoding: { x, y, order: { field: "step" }, color: { ...color, legend: { ...color.legend, columns: 1, labelLimit: 200, orient: "bottom-right", symbolType: "stroke", fillColor: "#ffffffd9", padding: 4 } } } },
-      ],
-    }),
   });
 }
 

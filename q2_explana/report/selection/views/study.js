@@ -1,7 +1,5 @@
-// What the whole report knows about the study, and the words that it uses for it.
+// What this report knows about the study and its models, and the words that it uses for them.
 "use strict";
-
-const { h, format, palette } = Report;
 
 const MODELS = {
   original: { name: "Original", rows: "sample", dot: "sample", gist: "Values at each visit" },
@@ -16,9 +14,6 @@ const TRANSFORMS = {
   arcsine: "arcsine √ abundance",
   none: "value as given",
 };
-
-// Filled in from the data file "main" before anything is drawn.
-const study = {};
 
 function openStudy(main) {
   const { settings, outcome, tables, models: details } = main.info;
@@ -89,19 +84,4 @@ function question(model) {
 }
 
 const metricName = (model) => (model.metric === "auc" ? "AUC" : "R²");
-const chanceScore = (model) => (model.metric === "auc" ? 0.5 : 0);
 const beatsChance = (model) => model.score_low > chanceScore(model);
-const interval = (low, high, show = format.fixed) => (low == null ? "" : `${show(low)} to ${show(high)}`);
-const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-const sentence = (text) => capitalised(text) + (/[.!?]$/.test(text) ? "" : ".");
-
-// Cut the middle out of a text until it fits a width in pixels.
-function fitted(text, width, size = 12) {
-  const letters = [...text];
-  let short = text;
-  for (let kept = Math.min(letters.length, 120); kept > 3 && Report.textWidth(short, size) > width; kept--) {
-    const tail = Math.floor(kept / 3);
-    short = `${letters.slice(0, kept - tail - 1).join("")}…${letters.slice(-tail).join("")}`;
-  }
-  return short;
-}

@@ -30,21 +30,12 @@ function colourBy(field, title, categories) {
   return { field, type: "nominal", scale: { domain: categories, ...range }, legend: { title, columns, labelLimit: 140, symbolType: "circle" } };
 }
 
-const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
-const distinct = (values) => [...new Set(values)];
-const levelsOf = (values) => distinct(values).filter(Boolean).sort(naturalOrder);
-const extent = (values) => values.reduce(([low, high], x) => [Math.min(low, x), Math.max(high, x)], [Infinity, -Infinity]);
-const mean = (values) => values.reduce((sum, x) => sum + x, 0) / values.length;
-
-function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups;
-}
+// A dashed diagonal.
+const guideLine = (low, high, x, y) => ({
+  data: { values: [{ x: low, y: low }, { x: high, y: high }] },
+  mark: { type: "line", color: palette.soft, strokeDash: [4, 3], strokeWidth: 1 },
+  encoding: { x, y },
+});
 
 // A repeatable scatter between -0.5 and 0.5.
 const jitter = (i, stream = 0) => (Math.abs(43758.5453 * Math.sin(12.9898 * (i + 1) + 78.233 * stream)) % 1) - 0.5;

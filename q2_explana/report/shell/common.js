@@ -1,0 +1,43 @@
+// Short global names for the views of both reports: the study, and helpers for text and lists.
+"use strict";
+
+const { h, format, palette } = Report;
+
+// Each report fills this in from its data file "main" before anything is drawn.
+const study = {};
+
+const interval = (low, high, show = format.fixed) => (low == null ? "" : `${show(low)} to ${show(high)}`);
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const sentence = (text) => capitalised(text) + (/[.!?]$/.test(text) ? "" : ".");
+
+// Cut the middle out of a text until it fits a width in pixels.
+function fitted(text, width, size = 12) {
+  const letters = [...text];
+  let short = text;
+  for (let kept = Math.min(letters.length, 120); kept > 3 && Report.textWidth(short, size) > width; kept--) {
+    const tail = Math.floor(kept / 3);
+    short = `${letters.slice(0, kept - tail - 1).join("")}…${letters.slice(-tail).join("")}`;
+  }
+  return short;
+}
+
+const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
+const distinct = (values) => [...new Set(values)];
+const levelsOf = (values) => distinct(values).filter(Boolean).sort(naturalOrder);
+const extent = (values) => values.reduce(([low, high], x) => [Math.min(low, x), Math.max(high, x)], [Infinity, -Infinity]);
+const mean = (values) => values.reduce((sum, x) => sum + x, 0) / values.length;
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
+function quantile(ordered, share) {
+  const at = share * (ordered.length - 1);
+  return ordered[Math.floor(at)] + (at % 1) * (ordered[Math.ceil(at)] - ordered[Math.floor(at)]);
+}
