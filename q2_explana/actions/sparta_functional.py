@@ -9,6 +9,8 @@ from typing import Any
 import biom
 import pandas as pd
 import qiime2
+from q2_types.feature_table import FeatureTable, Frequency
+from qiime2.plugin import Properties
 
 from q2_explana.actions.fitting import count_threads, fitting
 from q2_explana.actions.inputs import raw_table, require_outcome, wanted_ids
@@ -115,33 +117,37 @@ def sparta_run(cohort: Step, run: int, n_jobs: Any = "auto") -> Step:
 
     prepared = _loaded(cohort)
     with fitting(f"Run {run} of {prepared.settings.n_runs}") as progress:
-        return _saved(make_run(prepared, run, count_threads(n_jobs), progress))
+        return _saved(make_run(prepared, run, count_threads(n_jobs), progress), cohort)
 
 
 def sparta_shuffle(cohort: Step, n_jobs: Any = "auto") -> Step:
     from q2_explana.sparta.shuffles import shuffle_labels
 
     with fitting("Shuffled labels") as progress:
-        return _saved(shuffle_labels(_loaded(cohort), count_threads(n_jobs), progress))
+        return _saved(
+            shuffle_labels(_loaded(cohort), count_threads(n_jobs), progress), cohort
+        )
 
 
 def sparta_combine(cohort: Step, runs: Step, shuffles: Step) -> SpartaResult:
+    from q2_explana.sparta.storage import require_one_origin
     from q2_explana.sparta.summary import summarize
 
     # QIIME 2 annotates a list input with the view of one element.
+    require_one_origin(step.path for step in (cohort, *runs, shuffles))
     return summarize(_loaded(cohort), list(map(_loaded, runs)), _loaded(shuffles))
 
 
 def _holds_tf_igm(table: qiime2.Artifact) -> bool:
     """``functional-profile`` marks such a table, so that it is not normalized twice."""
-    return "tf-igm" in getattr(table.type.predicate, "include", ())
+    return table.type <= FeatureTable[Frequency] % Properties("tf-igm")
 
 
-def _saved(content: Any) -> Step:
+def _saved(content: Any, cohort: Step | None = None) -> Step:
     from q2_explana.sparta.storage import save
 
     step = Step()
-    save(content, step.path)
+    save(content, step.path, None if cohort is None else cohort.path)
     return step
 
 

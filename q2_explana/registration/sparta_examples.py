@@ -20,8 +20,8 @@ def _step(name: str, *inputs: Any, **options: Any) -> qiime2.Artifact:
 def _cohort() -> qiime2.Artifact:
     return _step(
         "sparta_prepare",
-        cohort_data.metadata(),
-        "status",
+        metadata=cohort_data.metadata(),
+        outcome_column="status",
         table=cohort_data.table(),
         function_counts=cohort_data.function_counts(),
         n_runs=1,

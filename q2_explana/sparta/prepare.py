@@ -18,7 +18,7 @@ from q2_explana.sparta.labels import Labels
 from q2_explana.sparta.result import FUNCTIONS, TAXA
 from q2_explana.sparta.settings import SpartaSettings
 from q2_explana.study import MAIN_TABLE, Aligned, Log, RawTable, align, columns
-from q2_explana.study.limits import MAX_CELLS, MAX_CLASSES, check_limit
+from q2_explana.study.limits import MAX_CLASSES, check_limit
 from q2_explana.study.log import examples
 from q2_explana.study.outcome import check_outcome, make_outcome
 from q2_explana.study.subjects import warn_of_unnamed_subjects
@@ -26,6 +26,7 @@ from q2_explana.study.tables import Measurements, describe
 
 FUNCTIONAL_TABLE = "functional-table"
 MIN_CLASS_SUBJECTS = 5
+MAX_VALUES = 100_000_000  # samples times features, of one profile
 MAX_SVM_SAMPLES = 10_000
 LOW_COVERAGE = 0.5
 
@@ -205,7 +206,7 @@ def _amounts(table: Measurements, ids: pd.Index, log: Log) -> Profile:
 def _check_size(n_samples: int, n_features: int, what: str) -> None:
     check_limit(
         n_samples * int(n_features),
-        MAX_CELLS // 4,
+        MAX_VALUES,
         f"values ({n_samples:,} samples by {n_features:,} {what})",
         "Leave out rare features first, with qiime feature-table filter-features.",
     )

@@ -135,9 +135,11 @@ class _Runner:
             )
             fits.append(_Fit(features, importances, forest, probabilities))
             kept = up_to_knee(importances)
+            if len(kept) == len(features):
+                break  # further iterations would only repeat this one
             features = features[kept]
             data, held_out = data.take_columns(kept), held_out.take_columns(kept)
-        return fits
+        return fits + fits[-1:] * (settings.n_iterations + 1 - len(fits))
 
     def _validate(
         self,

@@ -1,6 +1,8 @@
 """What one step of the pipeline hands to the next, as JSON and arrays. No pickles."""
 
+import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +22,8 @@ _RECORDS = (Cohort, Features, Iteration, Labels, Run, Shuffles, SpartaSettings)
 _KIND = "__kind__"
 
 
-def save(content: Any, folder: Path) -> None:
+def save(content: Any, folder: Path, source: Path | None = None) -> None:
+    """``source`` is the folder that the content was made from, if any."""
     arrays: list[np.ndarray] = []
 
     def encode(value: Any) -> dict[str, Any]:
@@ -36,9 +39,27 @@ def save(content: Any, folder: Path) -> None:
             return {_KIND: type(value).__name__, **vars(value)}
         raise TypeError(f"A {type(value).__name__} cannot be saved.")
 
-    info = {"format_version": FORMAT_VERSION, "content": content}
-    (folder / "info.json").write_text(json.dumps(info, default=encode))
+    text = json.dumps(content, default=encode)
+    (folder / "content.json").write_text(text)
     np.savez(folder / "arrays.npz", *arrays)
+    digest = hashlib.sha256(text.encode())
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    origin = digest.hexdigest() if source is None else _origin(source)
+    info = {"format_version": FORMAT_VERSION, "origin": origin}
+    (folder / "info.json").write_text(json.dumps(info))
+
+
+def require_one_origin(folders: Iterable[Path]) -> None:
+    if len(set(map(_origin, folders))) > 1:
+        raise ValueError(
+            "A run or the shuffles were made from another cohort. Every step must "
+            "start from the same output of sparta-prepare."
+        )
+
+
+def _origin(folder: Path) -> str:
+    return json.loads((folder / "info.json").read_bytes())["origin"]
 
 
 def load(folder: Path) -> Any:
@@ -55,6 +76,4 @@ def load(folder: Path) -> Any:
                 makers[entries.pop(_KIND)](**entries) if _KIND in entries else entries
             )
 
-        return json.loads((folder / "info.json").read_bytes(), object_hook=decode)[
-            "content"
-        ]
+        return json.loads((folder / "content.json").read_bytes(), object_hook=decode)

@@ -1,5 +1,6 @@
 """The semantic types of ``sparta-functional`` and its steps, with formats and views."""
 
+import json
 import zipfile
 
 from qiime2 import Metadata
@@ -51,7 +52,15 @@ class SpartaSelectionDirectoryFormat(model.DirectoryFormat):
 
 class SpartaStepInfoFormat(InfoFormat):
     newest_version = FORMAT_VERSION
-    keys = ("content",)
+    keys = ("origin",)
+
+
+class SpartaStepContentFormat(model.TextFileFormat):
+    def _validate_(self, level: str) -> None:
+        try:
+            json.loads(self.path.read_bytes())
+        except ValueError as error:
+            raise ValidationError(f"It is not JSON: {error}") from error
 
 
 class SpartaStepArraysFormat(model.BinaryFileFormat):
@@ -64,6 +73,7 @@ class SpartaStepDirectoryFormat(model.DirectoryFormat):
     """Written and read by ``q2_explana.sparta.storage``."""
 
     info = model.File("info.json", format=SpartaStepInfoFormat)
+    content = model.File("content.json", format=SpartaStepContentFormat)
     arrays = model.File("arrays.npz", format=SpartaStepArraysFormat)
 
 
@@ -98,6 +108,7 @@ FORMATS = (
     SpartaDetailFormat,
     SpartaSelectionDirectoryFormat,
     SpartaStepInfoFormat,
+    SpartaStepContentFormat,
     SpartaStepArraysFormat,
     SpartaStepDirectoryFormat,
 )

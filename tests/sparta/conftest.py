@@ -1,0 +1,42 @@
+import pytest
+
+from q2_explana.functions.counts import FunctionCounts
+from q2_explana.simulate.cohort import simulate_cohort
+from q2_explana.sparta.prepare import Inputs
+from q2_explana.sparta.protocol import analyse
+from q2_explana.sparta.settings import SpartaSettings
+from q2_explana.study import RawTable
+
+
+@pytest.fixture(scope="session")
+def simulated():
+    return simulate_cohort()
+
+
+@pytest.fixture(scope="session")
+def inputs_of():
+    def make(cohort, **changes):
+        given = {
+            "metadata": cohort.metadata,
+            "table": RawTable.from_frame(cohort.table),
+            "function_counts": FunctionCounts.from_frame(cohort.function_counts),
+        }
+        return Inputs(**given | changes)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def quick():
+    def make(**changes):
+        sizes = {"n_runs": 4, "n_iterations": 2, "n_classifiers": 3, "n_estimators": 50}
+        return SpartaSettings(
+            **{"outcome_column": "status", "n_shuffles": 99} | sizes | changes
+        )
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def result(simulated, inputs_of, quick):
+    return analyse(inputs_of(simulated), quick())
