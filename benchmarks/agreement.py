@@ -29,7 +29,10 @@ from q2_explana.simulate.scenario import Scenario
 from q2_explana.study import MAIN_TABLE, RawTable, prepare_study
 
 OURS, THEIRS = "boruta-shap", "reference"
-SPARSE = Scenario(n_features=100, n_linear=5, n_u_shaped=2, effect_size=1.0)
+# Strong enough to clear the R² gate, at whose edge agreement is a matter of luck.
+SPARSE = Scenario(
+    n_subjects=70, n_features=60, n_linear=4, n_u_shaped=1, effect_size=1.5
+)
 CASES = {
     "SimFeatures, Original": (simulate_happiness, "SimFeatures", "original"),
     "SimFeaturesMicrobiome0, Previous": (
@@ -41,7 +44,7 @@ CASES = {
     "Sparse counts, First": (simulate_study, SPARSE, "first"),
     "Two classes, cross-sectional": (
         simulate_study,
-        replace(SPARSE, outcome="two-class", n_subjects=200, n_visits=1),
+        replace(SPARSE, outcome="two-class", n_subjects=300, n_visits=1),
         "original",
     ),
 }

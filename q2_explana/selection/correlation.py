@@ -5,12 +5,16 @@ import pandas as pd
 from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
+from ..progress import Progress, silent
+
 MIN_CORRELATION = 0.8
 MAX_ANCHORS = 2000
 _BLOCK_CELLS = 8_000_000
 
 
-def correlated_groups(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+def correlated_groups(
+    values: np.ndarray, order: np.ndarray, progress: Progress = silent
+) -> np.ndarray:
     """Number the groups of columns linked by a strong rank correlation; NaN if alone.
 
     ``order`` lists the columns, best first, and groups are numbered by their best
@@ -30,6 +34,7 @@ def correlated_groups(values: np.ndarray, order: np.ndarray) -> np.ndarray:
         links = sparse.coo_matrix((np.ones(len(ends[0]), bool), ends), (n_columns,) * 2)
         labels = connected_components(links, directed=False)[1]
         roots = np.unique(labels, return_index=True)[1][labels]
+        progress((start + len(block)) / len(anchors))
     grouped = order[np.bincount(roots)[roots[order]] > 1]
     groups = np.full(n_columns, np.nan)
     groups[grouped] = pd.factorize(roots[grouped])[0] + 1

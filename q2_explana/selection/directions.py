@@ -17,6 +17,8 @@ def direction(values: np.ndarray, shap: np.ndarray, pattern: str = "") -> str:
     """
     if pattern == "interaction":
         return "non-monotonic"
+    if not shap.any():
+        return ""
     known = ~np.isnan(values)
     values, shap = values[known], shap[known].astype(float)
     _, levels, counts = np.unique(values, return_inverse=True, return_counts=True)

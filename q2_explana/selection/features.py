@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ..progress import Progress, part
 from ..study.data import Design, Study
 from . import tables
 from .correlation import correlated_groups
@@ -22,11 +23,12 @@ def describe_features(
     decisions: Decisions,
     effects: Effects,
     plotted: np.ndarray,
+    progress: Progress,
 ) -> pd.DataFrame:
     """A row per predictor, best first, indexed by its position in the design."""
     design = task.design
-    parts = design.columns, decisions.features
-    table = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+    halves = design.columns, decisions.features
+    table = pd.concat([half.reset_index(drop=True) for half in halves], axis=1)
     table["model"] = design.model
     table["class"] = [task.labels[target] for target in effects.target]
     table["importance"] = effects.importance
@@ -35,13 +37,13 @@ def describe_features(
     order = np.lexsort((-table["evidence"].fillna(0), -effects.importance, standing))
     table["rank"] = np.argsort(order) + 1
     shown = design.values[plotted]
-    table["correlated_group"] = correlated_groups(shown, order)
+    table["correlated_group"] = correlated_groups(shown, order, part(progress, 0, 0.3))
 
     indicators = table["kind"].isin(INDICATOR_KINDS).to_numpy()
     level_rows = (design.values[:, indicators] == 1).sum(axis=0)
     table.loc[indicators, "level_rows"] = level_rows
     table["level_shap"] = effects.level_shap / table["level_rows"].replace(0, np.nan)
-    slopes = _slopes(study, task, effects, indicators)
+    slopes = _slopes(study, task, effects, indicators, part(progress, 0.3, 1))
     table[["slope", "slope_low", "slope_high"]] = slopes
 
     table = tables.conform(table, tables.FEATURES)
@@ -54,7 +56,11 @@ def describe_features(
 
 
 def _slopes(
-    study: Study, task: Task, effects: Effects, indicators: np.ndarray
+    study: Study,
+    task: Task,
+    effects: Effects,
+    indicators: np.ndarray,
+    progress: Progress,
 ) -> np.ndarray:
     """Per standard deviation, or per unit for an indicator."""
     design = task.design
@@ -68,6 +74,7 @@ def _slopes(
             scale = np.where(indicators[columns], 1, np.nanstd(values, axis=0))
             fitted = mixed_slopes(values, response, design.subjects, task.covariates)
             slopes[columns] = fitted * scale[:, None]
+            progress((target + (start + len(columns)) / len(own)) / len(task.responses))
     return slopes
 
 

@@ -27,11 +27,11 @@ from .verdict import verdict
 MAX_SHADOWS = 2000
 
 # Roughly how the time divides among scoring, the first fit, selecting, explaining the
-# first fit, the final fit and explaining that.
+# first fit, the final fit, explaining that, and the figures of each feature.
 _SHARES = {
-    "calibrated": (4, 6, 6, 2, 1, 1),
-    "boruta-shap": (1, 1, 60, 1, 1, 1),
-    "reference": (0, 10, 80, 1, 4, 1),
+    "calibrated": (6, 10, 10, 1, 1, 1, 4),
+    "boruta-shap": (1, 2, 60, 1, 1, 1, 1),
+    "reference": (0, 10, 80, 1, 4, 1, 0),
 }
 
 
@@ -73,7 +73,7 @@ def _run(study: Study, task: Task, record: Selection, progress: Progress) -> Sel
     if len(kept):
         final = _fit(task, kept, stage())
         measure_effects(task, final, kept, plotted, effects, stage())
-    features = describe_features(study, task, decisions, effects, plotted)
+    features = describe_features(study, task, decisions, effects, plotted, stage())
 
     summary = {
         "model": design.model,
