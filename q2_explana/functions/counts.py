@@ -55,12 +55,13 @@ class FunctionCounts:
     def of_taxa(self, taxa: pd.Index) -> sparse.csr_array:
         """A row for each of these taxa, which is empty for one that is not listed."""
         rows = self.rows_of(taxa)
-        listed = np.flatnonzero(rows >= 0)
-        picker = sparse.csr_array(
-            (np.ones(len(listed)), (listed, rows[listed])),
-            shape=(len(taxa), len(self.taxa)),
+        listed = rows >= 0
+        found = self.counts[rows[listed]]
+        # A taxon that is not listed ends where the one before it did.
+        ends = found.indptr[np.r_[0, listed.cumsum()]]
+        return sparse.csr_array(
+            (found.data, found.indices, ends), shape=(len(taxa), len(self.functions))
         )
-        return picker @ self.counts
 
 
 def file_safe_id(taxon: str) -> str:
@@ -109,7 +110,7 @@ def write_counts(counts: FunctionCounts, path: Path) -> None:
         matches = pd.DataFrame(index=counts.taxa)
     matrix = counts.counts
     # Few counts are distinct, so each is spelt out only once.
-    distinct = np.unique(matrix.data)
+    distinct = np.sort(pd.unique(matrix.data))
     spelt = np.array(
         [np.format_float_positional(n, trim="-") for n in distinct], object
     )

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import zlib
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -149,13 +150,15 @@ def _number_or_nan(cell: str) -> float:
 
 def stack_sparse(rows: Iterable[np.ndarray], n_columns: int) -> sparse.csr_array:
     """Dense rows as one sparse matrix, with only one of them in memory at a time."""
-    positions, values = [np.empty(0, np.int32)], [np.empty(0)]
+    # These grow in place, where joining a list of rows would hold everything twice.
+    positions, values, ends = array("i"), array("d"), [0]
     for row in rows:
-        positions.append(np.flatnonzero(row).astype(np.int32))
-        values.append(row[positions[-1]])
-    ends = np.cumsum([len(filled) for filled in positions])
+        filled = np.flatnonzero(row)
+        positions.frombytes(filled.astype(np.intc).tobytes())
+        values.frombytes(row[filled].astype(float).tobytes())
+        ends.append(len(values))
     return sparse.csr_array(
-        (np.concatenate(values), np.concatenate(positions), ends),
+        (np.asarray(values), np.asarray(positions), np.array(ends, np.intc)),
         shape=(len(ends) - 1, n_columns),
     )
 
