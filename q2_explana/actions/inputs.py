@@ -1,5 +1,6 @@
 """QIIME 2's objects as the plain values that ``q2_explana.study`` takes."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
@@ -106,4 +107,4 @@ def show_log(log: "Log") -> None:
     losses = log.losses("sample", "column").strip()
     for line in filter(None, [*log.warnings, losses]):
         announce(line)
-    print(*log.warnings, log.as_tsv(), sep="\n", end="")
+    print(*log.warnings, log.as_tsv(), sep="\n", end="", file=sys.stderr)

@@ -189,7 +189,8 @@ def _check_options(metadata: pd.DataFrame, settings: StudySettings) -> None:
             f"Column {subject!r} names the subjects, so it cannot also be the state or "
             "the outcome."
         )
-    if state is not None and metadata[subject].dropna().is_unique:
+    given = metadata[subject].dropna()
+    if state is not None and len(given) > 1 and given.is_unique:
         raise ValueError(
             f"Every sample has its own value in {subject!r}, as if it held sample IDs, "
             "so no subject has two visits. Give --p-individual-id-column the column "

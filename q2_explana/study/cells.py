@@ -60,5 +60,5 @@ def resembles_number(text: str) -> bool:
 
 def spelling_key(text: str) -> str:
     """The same for all spellings of a level. Genotypes (AA, Aa, aa) differ by case."""
-    folded = text.casefold()
-    return text if len(folded) == 2 and folded[0] == folded[1] else folded
+    folded = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+    return text if len(text) == 2 and text[0].lower() == text[1].lower() else folded

@@ -78,7 +78,8 @@ def compute_deltas(
             changes[f"delta_{name}"] = (
                 abs(change) if settings.absolute_values else change
             )
-        if columns.is_fixed_per_subject(numbers, aligned.subjects):
+        fixed = columns.is_fixed_per_subject(numbers, aligned.subjects)
+        if fixed and column.nunique() > 1:
             value = column.groupby(aligned.subjects).transform("first")
             changes[f"subject_{name}"] = np.asarray(value)[later]
     return Deltas(

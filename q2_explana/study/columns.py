@@ -114,7 +114,7 @@ def as_categories(text: pd.Series, log: Log) -> pd.Series:
 
 
 def merge_spellings(text: pd.Series, log: Log) -> pd.Series:
-    """Give values that differ only in case their commonest spelling."""
+    """Give values that differ only in case or a full stop their commonest spelling."""
     counts = text.value_counts().to_dict()
     spellings = defaultdict(list)
     for value in sorted(counts, key=lambda value: (-counts[value], value)):

@@ -1,5 +1,7 @@
 """Predictors that give the outcome away."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -12,9 +14,18 @@ _GIVEN_AWAY = 0.9
 _LEAST_CASES = 8
 
 
-def warn_of_leaks(
-    predictors: pd.DataFrame, outcome: Outcome, subjects: np.ndarray, log: Log
-) -> None:
+def screen_for_leaks(
+    predictors: pd.DataFrame,
+    named: Collection[str],
+    outcome: Outcome,
+    subjects: np.ndarray,
+    log: Log,
+) -> list[str]:
+    """Warn of columns that restate the outcome, and return those to leave out.
+
+    Those are the ones, not asked for by name, that were filled in for cases only, say:
+    every one of their values would be selected for what the gaps tell.
+    """
     by_value, by_gaps = [], []
     for name, column in predictors.items():
         values = columns.as_numbers(column)
@@ -22,20 +33,24 @@ def warn_of_leaks(
             by_value.append(str(name))
         elif _explains(np.isnan(values).astype(float), True, outcome, subjects):
             by_gaps.append(str(name))
+    unasked = [name for name in by_gaps if name not in named]
+    log.left_out("column", unasked, "where it is blank gives the outcome away")
     advice = (
         "A column that restates the outcome inflates the score and hides real "
         "predictors; if so, run again without it."
     )
-    if by_value:
-        log.warn(
-            f"The outcome {outcome.name!r} is almost given away by "
-            f"{examples(by_value, 20)}. {advice}"
-        )
-    if by_gaps:
-        log.warn(
-            f"The outcome {outcome.name!r} is almost given away by which samples have "
-            f"a value for {examples(by_gaps, 20)}. {advice}"
-        )
+    gaps = "which samples have a value for "
+    for how, names, consequence in [
+        ("", by_value, advice),
+        (gaps, [name for name in by_gaps if name in named], advice),
+        (gaps, unasked, "These were left out; --p-predictor-columns brings one back."),
+    ]:
+        if names:
+            log.warn(
+                f"The outcome {outcome.name!r} is almost given away by {how}"
+                f"{examples(names, 20)}. {consequence}"
+            )
+    return unasked
 
 
 def _explains(

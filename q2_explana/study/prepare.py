@@ -9,7 +9,7 @@ from . import predictors as choose
 from .align import align
 from .data import Study
 from .distances import align_distances
-from .leaks import warn_of_leaks
+from .leaks import screen_for_leaks
 from .outcome import check_outcome, make_outcome, warn_of_numbered_classes
 from .subjects import warn_of_unnamed_subjects
 from .tables import RawTable, describe
@@ -54,13 +54,19 @@ def prepare_study(
         offered = predictors.copy()
         if choose.offers_time(settings):
             offered[settings.state_column] = aligned.samples["time"]
+        leaks = screen_for_leaks(
+            offered, settings.predictor_columns, outcome, subjects, log
+        )
+        predictors, offered = (
+            predictors.drop(columns=leaks),
+            offered.drop(columns=leaks),
+        )
         if not (offered.size or matrices or any(t.values.size for t in filtered)):
             raise ValueError(
                 "There are no predictors. Give --i-table, --p-predictor-columns or "
                 "--p-all-columns, or lower --p-min-prevalence."
                 + log.losses("feature", "column")
             )
-        warn_of_leaks(offered, outcome, subjects, log)
     return Study(
         samples=aligned.samples,
         subjects=subjects,

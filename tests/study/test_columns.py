@@ -68,9 +68,9 @@ def test_real_categories_stay(levels):
 
 
 def test_spellings_of_a_level_are_merged_and_logged():
-    values, log = read(["Yes", "yes ", "YES", "Yes", "no", "not provided"])
-    assert values.tolist()[:5] == ["Yes"] * 4 + ["no"]
-    assert pd.isna(values.iloc[5])
+    values, log = read(["Yes", "Yes", "yes ", "YES", "Yes.", "no", "not provided"])
+    assert values.tolist()[:6] == ["Yes"] * 5 + ["no"]
+    assert pd.isna(values.iloc[6])
     assert {"c: yes", "c: YES"} <= set(log.frame()["name"])
 
 

@@ -132,6 +132,7 @@ def test_replicates_that_disagree_on_the_class_are_left_out(replicated):
         ({"who": "p", "day": np.arange(48.0)}, {}, "Too few subjects"),
         ({"y": 2.5}, {}, "is constant"),
         ({"y": [1.0, 2, 3] + [np.nan] * 45}, {}, r"Too few samples.*'y' \(45\)"),
+        ({"who": np.nan}, {}, "no value for 'who'"),
         ({"y": np.nan}, {}, "No samples can be used"),
         ({"y": ["ill"] * 2 + ["well"] * 46}, {}, "Class 'ill'.* only 2 sample"),
         ({"y": lambda m: "c" + m.index}, {}, "48 classes"),
@@ -197,11 +198,21 @@ def test_all_columns_leaves_out_what_cannot_be_learned_from(metadata):
 )
 def test_a_predictor_that_gives_the_outcome_away_is_flagged(metadata, outcome, leak):
     study = study_of(
-        metadata.assign(leak=leak), outcome_column=outcome, all_columns=True
+        metadata.assign(leak=leak),
+        outcome_column=outcome,
+        all_columns=True,
+        predictor_columns=("leak",),
     )
     (warning,) = study.warnings
     assert "given away" in warning
     assert "'leak'." in warning
+
+
+def test_all_columns_leaves_out_what_only_one_class_was_asked(metadata):
+    metadata["dose"] = metadata["weight"].where(metadata["arm"] == "treated")
+    study = study_of(metadata, outcome_column="arm", all_columns=True)
+    assert "dose" not in study.predictors
+    assert "gives the outcome away" in reasons(study)["dose"]
 
 
 def test_adjusters_are_not_predictors_and_batch_numbers_are_groups(metadata):
