@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import q2templates
 from numpy.typing import ArrayLike
+from pandas.api.types import infer_dtype
 
 from q2_explana.report.vega import vega_script
 
@@ -79,10 +80,23 @@ def rounded(values: ArrayLike, digits: int = 6) -> np.ndarray:
     return objects
 
 
+def _packed(table: pd.DataFrame) -> dict[str, object]:
+    """A table by columns. Text is much repeated, so it is listed once and numbered."""
+    coded = [name for name, column in table.items() if infer_dtype(column) == "string"]
+    codes, texts = pd.factorize(table[coded].to_numpy(object).ravel(order="F"))
+    numbered = dict(zip(coded, codes.reshape(len(coded), len(table))))
+    columns = {str(name): numbered.get(name, column) for name, column in table.items()}
+    return {
+        "$columns": _plain(columns),
+        "$coded": [str(name) for name in coded],
+        "$texts": texts.tolist(),
+        "$rows": len(table),
+    }
+
+
 def _plain(value: object) -> object:
     if isinstance(value, pd.DataFrame):
-        columns = {str(name): _plain(column) for name, column in value.items()}
-        return {"$columns": columns, "$rows": len(value)}
+        return _packed(value)
     if isinstance(value, pd.Series | pd.Index | np.ndarray):
         if value.dtype.kind == "f":
             return rounded(np.asarray(value, dtype=float)).tolist()

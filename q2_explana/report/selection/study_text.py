@@ -107,6 +107,9 @@ def _models(selection: Selection) -> Iterator[str]:
             else "and the outcome became its change."
         )
     )
+    classes = outcome["classes"]
+    if len(classes) == 2 and not outcome["fixed_per_subject"]:
+        yield f"A change from {classes[0]} to {classes[1]} was coded 1, the reverse -1."
     if study["include_reference_values"]:
         yield "Each numeric feature's value at the earlier visit was offered as well."
     pairs = selection.log[selection.log["kind"] == "pair"]

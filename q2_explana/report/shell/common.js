@@ -6,7 +6,8 @@ const { h, format, palette } = Report;
 // Each report fills this in from its data file "main" before anything is drawn.
 const study = {};
 
-const interval = (low, high, show = format.fixed) => (low == null ? "" : `${show(low)} to ${show(high)}`);
+const interval = (low, high, show = format.fixed) =>
+  low == null ? "" : `${show(low)} to ${show(high)}`;
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const sentence = (text) => capitalised(text) + (/[.!?]$/.test(text) ? "" : ".");
 
@@ -14,7 +15,11 @@ const sentence = (text) => capitalised(text) + (/[.!?]$/.test(text) ? "" : ".");
 function fitted(text, width, size = 12) {
   const letters = [...text];
   let short = text;
-  for (let kept = Math.min(letters.length, 120); kept > 3 && Report.textWidth(short, size) > width; kept--) {
+  for (
+    let kept = Math.min(letters.length, 120);
+    kept > 3 && Report.textWidth(short, size) > width;
+    kept--
+  ) {
     const tail = Math.floor(kept / 3);
     short = `${letters.slice(0, kept - tail - 1).join("")}…${letters.slice(-tail).join("")}`;
   }
@@ -24,7 +29,8 @@ function fitted(text, width, size = 12) {
 const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 const distinct = (values) => [...new Set(values)];
 const levelsOf = (values) => distinct(values).filter(Boolean).sort(naturalOrder);
-const extent = (values) => values.reduce(([low, high], x) => [Math.min(low, x), Math.max(high, x)], [Infinity, -Infinity]);
+const extent = (values) =>
+  values.reduce(([low, high], x) => [Math.min(low, x), Math.max(high, x)], [Infinity, -Infinity]);
 const mean = (values) => values.reduce((sum, x) => sum + x, 0) / values.length;
 
 function groupBy(items, keyOf) {

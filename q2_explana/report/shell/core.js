@@ -24,8 +24,10 @@ Report.fill = (element, ...children) => {
 
 // Each gives a dash for a missing value.
 Report.format = (() => {
-  const present = (format) => (value, ...rest) =>
-    value == null || Number.isNaN(value) ? "–" : format(value, ...rest).replace(/^-/, "−");
+  const present =
+    (format) =>
+    (value, ...rest) =>
+      value == null || Number.isNaN(value) ? "–" : format(value, ...rest).replace(/^-/, "−");
   const count = present((value) => value.toLocaleString("en-US"));
   const number = present((value, digits = 3) => {
     const size = Math.abs(value);
@@ -36,9 +38,14 @@ Report.format = (() => {
   return {
     count,
     number,
-    fixed: present((value, decimals = 2) => (Number(value.toFixed(decimals)) + 0).toFixed(decimals)),
+    fixed: present((value, decimals = 2) =>
+      (Number(value.toFixed(decimals)) + 0).toFixed(decimals),
+    ),
     signed: present((value, digits = 2) => (value > 0 ? "+" : "") + number(value, digits)),
-    percent: present((share) => `${Math.abs(share) < 0.01 ? Number((100 * share).toPrecision(1)) : Math.round(100 * share)}%`),
+    percent: present(
+      (share) =>
+        `${Math.abs(share) < 0.01 ? Number((100 * share).toPrecision(1)) : Math.round(100 * share)}%`,
+    ),
     p: present((value) => number(value, 2)),
     plural: (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`,
     list: (words) => new Intl.ListFormat("en-GB").format(words),
@@ -47,7 +54,16 @@ Report.format = (() => {
 
 // Okabe and Ito's colours and viridis, which readers with any colour vision tell apart.
 Report.palette = {
-  categories: ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333", "#bdb220"],
+  categories: [
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+    "#333333",
+    "#bdb220",
+  ],
   positive: "#c4510a",
   negative: "#0072b2",
   mixed: "#5b6470",
@@ -68,27 +84,33 @@ Report.palette = {
 
   function revive(value) {
     if (value === null || typeof value !== "object") return value;
-    if (Array.isArray(value)) return value.some((item) => item && typeof item === "object") ? value.map(revive) : value;
+    if (Array.isArray(value))
+      return value.some((item) => item && typeof item === "object") ? value.map(revive) : value;
     if (!value.$columns) {
       return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, revive(item)]));
     }
-    const columns = Object.entries(value.$columns);
-    return Array.from({ length: value.$rows }, (_, i) => {
-      const row = {};
-      for (const [name, column] of columns) row[name] = column[i];
-      return row;
-    });
+    const { $columns, $coded, $texts, $rows } = value;
+    for (const name of $coded) $columns[name] = $columns[name].map((code) => $texts[code] ?? null);
+    // Copies of one object share its layout, which is several times faster to fill.
+    const rows = Array.from({ length: $rows }, () => ({ ...$columns }));
+    for (const [name, column] of Object.entries($columns)) {
+      rows.forEach((row, i) => (row[name] = column[i]));
+    }
+    return rows;
   }
 
   Report.receive = (name, text) => arrived.get(name)(revive(JSON.parse(text)));
   Report.load = (name) => {
     if (!promises.has(name)) {
-      promises.set(name, new Promise((resolve, reject) => {
-        arrived.set(name, resolve);
-        const src = `data/${name}.js`;
-        const onerror = () => reject(new Error(`The report's file ${src} could not be read.`));
-        document.head.append(Report.h("script", { src, onerror }));
-      }));
+      promises.set(
+        name,
+        new Promise((resolve, reject) => {
+          arrived.set(name, resolve);
+          const src = `data/${name}.js`;
+          const onerror = () => reject(new Error(`The report's file ${src} could not be read.`));
+          document.head.append(Report.h("script", { src, onerror }));
+        }),
+      );
     }
     return promises.get(name);
   };

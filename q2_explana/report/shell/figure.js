@@ -18,18 +18,46 @@
   const { h, fill, palette } = Report;
   const FONT = "Helvetica, Arial, sans-serif";
   const MAX_CANVAS_SIDE = 16_000;
-  const guide = { labelFontSize: 11, labelColor: palette.soft, titleFontSize: 12, titleFontWeight: "normal", titleColor: palette.ink };
+  const guide = {
+    labelFontSize: 11,
+    labelColor: palette.soft,
+    titleFontSize: 12,
+    titleFontWeight: "normal",
+    titleColor: palette.ink,
+  };
   const config = {
     font: FONT,
     aria: false,
     background: "white",
     view: { stroke: null },
-    axis: { ...guide, gridColor: palette.faint, domainColor: palette.muted, tickColor: palette.muted, titlePadding: 8, labelLimit: 240 },
+    axis: {
+      ...guide,
+      gridColor: palette.faint,
+      domainColor: palette.muted,
+      tickColor: palette.muted,
+      titlePadding: 8,
+      labelLimit: 240,
+    },
     axisQuantitative: { tickCount: 6 },
-    legend: { ...guide, orient: "top", titleLimit: 320, labelLimit: 200, gradientThickness: 9, gradientLength: 140, offset: 10, symbolOpacity: 1, gradientOpacity: 1 },
+    legend: {
+      ...guide,
+      orient: "top",
+      titleLimit: 320,
+      labelLimit: 200,
+      gradientThickness: 9,
+      gradientLength: 140,
+      offset: 10,
+      symbolOpacity: 1,
+      gradientOpacity: 1,
+    },
     text: { fontSize: 12, color: palette.ink },
     mark: { color: palette.accent },
-    range: { category: palette.categories, ramp: palette.sequential, heatmap: palette.sequential, diverging: palette.diverging },
+    range: {
+      category: palette.categories,
+      ramp: palette.sequential,
+      heatmap: palette.sequential,
+      diverging: palette.diverging,
+    },
   };
 
   const tooltip = h("div", { class: "hover-note", hidden: true });
@@ -65,8 +93,23 @@
     return ruler.measureText(text).width;
   };
 
-  Report.figure = ({ title, caption, name, spec, tip, onPick, tools, minWidth = 260, canvas = false }) => {
-    const holder = h("div", { class: "plot scroller", role: "figure", "aria-label": title, "aria-busy": "true" });
+  Report.figure = ({
+    title,
+    caption,
+    name,
+    spec,
+    tip,
+    onPick,
+    tools,
+    minWidth = 260,
+    canvas = false,
+  }) => {
+    const holder = h("div", {
+      class: "plot scroller",
+      role: "figure",
+      "aria-label": title,
+      "aria-busy": "true",
+    });
     let view;
     let drawnWidth;
 
@@ -76,12 +119,25 @@
       const width = Math.max(drawnWidth, minWidth);
       const given = spec(width);
       // Vega warns of the infinite extent of a layer with no data.
-      if (given.layer) given.layer = given.layer.filter((layer) => layer.data?.values?.length !== 0);
-      const fitted = given.mark || given.layer ? { width, autosize: { type: "fit-x", contains: "padding" } } : {};
-      const options = { mode: "vega-lite", config, renderer: canvas ? "canvas" : "svg", actions: false, tooltip: false, defaultStyle: false };
+      if (given.layer)
+        given.layer = given.layer.filter((layer) => layer.data?.values?.length !== 0);
+      const fitted =
+        given.mark || given.layer
+          ? { width, autosize: { type: "fit-x", contains: "padding" } }
+          : {};
+      const options = {
+        mode: "vega-lite",
+        config,
+        renderer: canvas ? "canvas" : "svg",
+        actions: false,
+        tooltip: false,
+        defaultStyle: false,
+      };
       view?.finalize();
       ({ view } = await vegaEmbed(holder, { ...fitted, ...given }, options));
-      view.addEventListener("pointermove", (event, item) => showTip(holder, event, item?.datum && item.mark.role === "mark" && tip?.(item.datum)));
+      view.addEventListener("pointermove", (event, item) =>
+        showTip(holder, event, item?.datum && item.mark.role === "mark" && tip?.(item.datum)),
+      );
       view.addEventListener("click", (_, item) => item?.cursor === "pointer" && onPick(item.datum));
       offerToKeyboard(holder, onPick);
       holder.removeAttribute("aria-busy");
@@ -96,14 +152,18 @@
     const saveSvg = async () => Report.download(`${name}.svg`, await view.toSVG(), "image/svg+xml");
     holder.addEventListener("pointerleave", () => showTip(holder));
     // Drawing waits until the figure is on the page, and follows the window's width.
-    new ResizeObserver(() => requestAnimationFrame(() => {
-      if (holder.clientWidth && holder.clientWidth !== drawnWidth) draw();
-    })).observe(holder);
+    new ResizeObserver(() =>
+      requestAnimationFrame(() => {
+        if (holder.clientWidth && holder.clientWidth !== drawnWidth) draw();
+      }),
+    ).observe(holder);
 
     const downloads = [
       Report.button("SVG", saveSvg, `Download ${title} as SVG`),
       Report.button("PNG", savePng, `Download ${title} as PNG`),
     ];
-    return Object.assign(Report.card({ title, caption, tools: [tools, downloads] }, holder), { redraw: draw });
+    return Object.assign(Report.card({ title, caption, tools: [tools, downloads] }, holder), {
+      redraw: draw,
+    });
   };
 })();

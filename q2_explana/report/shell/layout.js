@@ -25,18 +25,29 @@
   Report.page = (describe) =>
     Report.render(document.getElementById("report"), async () => {
       const { kicker, title, subtitle, tabs } = await describe();
-      const heading = h("header", { class: "masthead" },
-        h("p", { class: "kicker" }, kicker), h("h1", {}, title), h("p", { class: "hint" }, subtitle));
+      const heading = h(
+        "header",
+        { class: "masthead" },
+        h("p", { class: "kicker" }, kicker),
+        h("h1", {}, title),
+        h("p", { class: "hint" }, subtitle),
+      );
       return [heading, tabSet(tabs)];
     });
 
   // Tabs are [{id, label, badge, draw}]. Each is drawn when it is first shown.
   function tabSet(tabs) {
     const panels = tabs.map(({ id }) =>
-      h("section", { role: "tabpanel", id: `panel-${id}`, "aria-labelledby": `tab-${id}` }));
+      h("section", { role: "tabpanel", id: `panel-${id}`, "aria-labelledby": `tab-${id}` }),
+    );
     const buttons = tabs.map(({ id, label, badge }, i) =>
-      h("button", { role: "tab", id: `tab-${id}`, "aria-controls": `panel-${id}`, onclick: () => show(i) },
-        label, badge != null && h("span", { class: "tally" }, badge)));
+      h(
+        "button",
+        { role: "tab", id: `tab-${id}`, "aria-controls": `panel-${id}`, onclick: () => show(i) },
+        label,
+        badge != null && h("span", { class: "tally" }, badge),
+      ),
+    );
 
     function show(chosen) {
       buttons.forEach((button, i) => {
@@ -66,23 +77,33 @@
 
   // {title, caption, tools} and the content. Tables and figures make their own card.
   Report.card = ({ title, caption, tools }, ...content) =>
-    h("section", { class: "sheet", "aria-label": title },
+    h(
+      "section",
+      { class: "sheet", "aria-label": title },
       h("div", { class: "sheet-head" }, h("h2", {}, title), h("div", { class: "tools" }, tools)),
       caption && h("p", { class: "hint" }, caption),
-      content);
+      content,
+    );
 
   // kind is "warning" or "info".
-  Report.notice = (content, kind = "warning") => h("div", { class: `notice ${kind}`, role: "note" }, content);
+  Report.notice = (content, kind = "warning") =>
+    h("div", { class: `notice ${kind}`, role: "note" }, content);
 
   // tone is "good", "weak", "none", "positive", "negative" or "mixed".
   Report.pill = (text, tone) => h("span", { class: `pill ${tone}` }, text);
 
   // [[name, value], ...] as a definition list, without the missing values.
   Report.facts = (pairs) =>
-    h("dl", { class: "facts" }, pairs.filter((pair) => pair && pair[1] != null && pair[1] !== "")
-      .map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+    h(
+      "dl",
+      { class: "facts" },
+      pairs
+        .filter((pair) => pair && pair[1] != null && pair[1] !== "")
+        .map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))),
+    );
 
-  Report.button = (text, onclick, label) => h("button", { class: "tool", "aria-label": label, onclick }, text);
+  Report.button = (text, onclick, label) =>
+    h("button", { class: "tool", "aria-label": label, onclick }, text);
 
   Report.link = (text, onclick, title) => h("button", { class: "link", title, onclick }, text);
 
@@ -90,21 +111,42 @@
   Report.select = (label, options, onChange, chosen = options[0][0]) => {
     const id = `select-${nextId++}`;
     const onchange = (event) => onChange(options[event.target.selectedIndex][0]);
-    return h("span", { class: "menu" }, h("label", { for: id }, label),
-      h("select", { id, onchange }, options.map(([value, text]) => h("option", { selected: value === chosen }, text))));
+    return h(
+      "span",
+      { class: "menu" },
+      h("label", { for: id }, label),
+      h(
+        "select",
+        { id, onchange },
+        options.map(([value, text]) => h("option", { selected: value === chosen }, text)),
+      ),
+    );
   };
 
   // A card of paragraphs and numbered references, with a button that copies them.
   Report.methodsText = ({ title, caption, paragraphs, references }) => {
-    const text = h("div", { class: "prose" }, paragraphs.map((paragraph) => h("p", {}, paragraph)),
-      h("h3", {}, "References"), h("ul", {}, references.map((reference) => h("li", {}, reference))));
+    const text = h(
+      "div",
+      { class: "prose" },
+      paragraphs.map((paragraph) => h("p", {}, paragraph)),
+      h("h3", {}, "References"),
+      h(
+        "ul",
+        {},
+        references.map((reference) => h("li", {}, reference)),
+      ),
+    );
     const plain = [...paragraphs, "References", ...references].join("\n\n");
     const copy = Report.button("Copy", () => {
       // The clipboard API is refused inside QIIME 2 View's frame.
       getSelection().selectAllChildren(text);
       copy.textContent = document.execCommand("copy") ? "Copied" : "Selected";
     });
-    const save = Report.button("TXT", () => Report.download("methods.txt", `${plain}\n`, "text/plain"), "Download as text");
+    const save = Report.button(
+      "TXT",
+      () => Report.download("methods.txt", `${plain}\n`, "text/plain"),
+      "Download as text",
+    );
     return Report.card({ title, caption, tools: [copy, save] }, text);
   };
 

@@ -11,15 +11,33 @@ function summaryTable(caption, groupName, groups) {
     const known = values.filter((value) => value != null).sort((a, b) => a - b);
     if (!known.length) return { group, n: 0 };
     const centre = mean(known);
-    const sd = known.length > 1 ? Math.sqrt((mean(known.map((x) => (x - centre) ** 2)) * known.length) / (known.length - 1)) : null;
-    const [minimum, q1, median, q3, maximum] = [0, 0.25, 0.5, 0.75, 1].map((share) => quantile(known, share));
+    const sd =
+      known.length > 1
+        ? Math.sqrt((mean(known.map((x) => (x - centre) ** 2)) * known.length) / (known.length - 1))
+        : null;
+    const [minimum, q1, median, q3, maximum] = [0, 0.25, 0.5, 0.75, 1].map((share) =>
+      quantile(known, share),
+    );
     return { group, n: known.length, mean: centre, sd, minimum, q1, median, q3, maximum };
   });
-  const statistics = { mean: "Mean", sd: "SD", minimum: "Minimum", q1: "Lower quartile", median: "Median", q3: "Upper quartile", maximum: "Maximum" };
+  const statistics = {
+    mean: "Mean",
+    sd: "SD",
+    minimum: "Minimum",
+    q1: "Lower quartile",
+    median: "Median",
+    q3: "Upper quartile",
+    maximum: "Maximum",
+  };
   const columns = [
     { key: "group", label: groupName },
     { key: "n", label: "n", numeric: true, format: format.count },
-    ...Object.entries(statistics).map(([key, label]) => ({ key, label, numeric: true, format: format.number })),
+    ...Object.entries(statistics).map(([key, label]) => ({
+      key,
+      label,
+      numeric: true,
+      format: format.number,
+    })),
   ];
   return Report.table({ title: "Summary statistics", name: "summary", caption, columns, rows });
 }
@@ -27,30 +45,55 @@ function summaryTable(caption, groupName, groups) {
 function logTables(log) {
   // Reasons that differ only in the details after a comma are counted together.
   const gist = (reason) => reason.split(", ")[0];
-  const reasons = [...groupBy(log, ({ model, kind, action, reason }) => JSON.stringify([model, kind, action, gist(reason)])).values()]
-    .map((alike) => ({
-      ...alike[0],
-      reason: alike[0].reason + (alike.some(({ reason }) => reason !== alike[0].reason) ? ", and the like" : ""),
-      count: alike.length,
-      names: alike.slice(0, 2).map((entry) => entry.label),
-    }));
-  const about = [{ ...scopeColumn, hidden: !log.some((entry) => entry.model) }, textColumn("kind", "Kind"), textColumn("action", "Action", { format: (action) => h("span", { class: "unbroken" }, action) })];
-  const examples = ({ names, count }) => names.map((name) => fitted(name, 150)).join(", ") + (count > names.length ? ", …" : "");
+  const reasons = [
+    ...groupBy(log, ({ model, kind, action, reason }) =>
+      JSON.stringify([model, kind, action, gist(reason)]),
+    ).values(),
+  ].map((alike) => ({
+    ...alike[0],
+    reason:
+      alike[0].reason +
+      (alike.some(({ reason }) => reason !== alike[0].reason) ? ", and the like" : ""),
+    count: alike.length,
+    names: alike.slice(0, 2).map((entry) => entry.label),
+  }));
+  const about = [
+    { ...scopeColumn, hidden: !log.some((entry) => entry.model) },
+    textColumn("kind", "Kind"),
+    textColumn("action", "Action", {
+      format: (action) => h("span", { class: "unbroken" }, action),
+    }),
+  ];
+  const examples = ({ names, count }) =>
+    names.map((name) => fitted(name, 150)).join(", ") + (count > names.length ? ", …" : "");
   return [
     Report.table({
       title: "Left out or reinterpreted, by reason",
       name: "left-out-summary",
-      columns: [...about, countColumn("count", "Entries"), textColumn("reason", "Reason"), textColumn("examples", "Which", { value: (row) => row.names.join(", "), cell: examples })],
+      columns: [
+        ...about,
+        countColumn("count", "Entries"),
+        textColumn("reason", "Reason"),
+        textColumn("examples", "Which", { value: (row) => row.names.join(", "), cell: examples }),
+      ],
       rows: reasons,
       empty: "Nothing was left out or reinterpreted.",
     }),
-    log.length > reasons.length && Report.table({
-      title: "Left out or reinterpreted, one by one",
-      name: "left-out",
-      columns: [...about, textColumn("name", "Name", { cell: ({ name, label }) => h("span", { title: name }, label) }), { key: "label", hidden: true }, textColumn("reason", "Reason")],
-      rows: log,
-      pageSize: 10,
-    }),
+    log.length > reasons.length &&
+      Report.table({
+        title: "Left out or reinterpreted, one by one",
+        name: "left-out",
+        columns: [
+          ...about,
+          textColumn("name", "Name", {
+            cell: ({ name, label }) => h("span", { title: name }, label),
+          }),
+          { key: "label", hidden: true },
+          textColumn("reason", "Reason"),
+        ],
+        rows: log,
+        pageSize: 10,
+      }),
   ];
 }
 
@@ -61,17 +104,28 @@ function scoreGauge(model) {
   const chance = chanceScore(model);
   const at = (score) => 100 * Math.min(1, Math.max(0, (score - chance) / (1 - chance)));
   const low = at(model.score_low ?? model.score);
-  return h("div", { class: "gauge", "aria-hidden": "true" },
+  return h(
+    "div",
+    { class: "gauge", "aria-hidden": "true" },
     "chance",
-    h("span", { class: "track" },
-      h("span", { class: "range", style: `left: ${low}%; width: ${at(model.score_high ?? model.score) - low}%` }),
-      h("span", { class: "dot", style: `left: ${at(model.score)}%` })),
-    "perfect");
+    h(
+      "span",
+      { class: "track" },
+      h("span", {
+        class: "range",
+        style: `left: ${low}%; width: ${at(model.score_high ?? model.score) - low}%`,
+      }),
+      h("span", { class: "dot", style: `left: ${at(model.score)}%` }),
+    ),
+    "perfect",
+  );
 }
 
 function rocFigure(model, { curves }, wording = {}) {
   const names = curves.map((curve) => `AUC ${format.fixed(curve.auc)}: ${curve.name}`);
-  const values = curves.flatMap((curve, i) => curve.points.map((point, step) => ({ x: point.false, y: point.true, step, name: names[i] })));
+  const values = curves.flatMap((curve, i) =>
+    curve.points.map((point, step) => ({ x: point.false, y: point.true, step, name: names[i] })),
+  );
   const x = numberAxis("x", "False positive rate", { domain: [0, 1] });
   const y = numberAxis("y", "True positive rate", { domain: [0, 1] });
   const color = colourBy("name", null, names);
@@ -84,7 +138,27 @@ function rocFigure(model, { curves }, wording = {}) {
       height: 285,
       layer: [
         guideLine(0, 1, x, y),
-        { data: { values }, mark: "line", encoding: { x, y, order: { field: "step" }, color: { ...color, legend: { ...color.legend, columns: 1, labelLimit: 200, orient: "bottom-right", symbolType: "stroke", fillColor: "#ffffffd9", padding: 4 } } } },
+        {
+          data: { values },
+          mark: "line",
+          encoding: {
+            x,
+            y,
+            order: { field: "step" },
+            color: {
+              ...color,
+              legend: {
+                ...color.legend,
+                columns: 1,
+                labelLimit: 200,
+                orient: "bottom-right",
+                symbolType: "stroke",
+                fillColor: "#ffffffd9",
+                padding: 4,
+              },
+            },
+          },
+        },
       ],
     }),
   });
@@ -93,12 +167,35 @@ function rocFigure(model, { curves }, wording = {}) {
 async function methodsTab() {
   const { paragraphs, references, options } = await Report.load("methods");
   const { notes } = study.settings;
-  const versions = Object.entries(study.info.versions).map(([software, version]) => ({ software, version }));
+  const versions = Object.entries(study.info.versions).map(([software, version]) => ({
+    software,
+    version,
+  }));
   return [
-    Report.methodsText({ title: "Methods", caption: "Written from the settings of this run, ready to paste into a manuscript.", paragraphs, references }),
-    notes !== "" && Report.card({ title: "Your notes" }, h("div", { class: "prose" }, h("p", {}, notes))),
-    h("div", { class: "columns" },
-      Report.table({ title: "Settings", name: "settings", columns: [textColumn("option", "Option"), textColumn("value", "Value")], rows: options, pageSize: 40 }),
-      Report.table({ title: "Versions", name: "versions", columns: [textColumn("software", "Software"), textColumn("version", "Version")], rows: versions })),
+    Report.methodsText({
+      title: "Methods",
+      caption: "Written from the settings of this run, ready to paste into a manuscript.",
+      paragraphs,
+      references,
+    }),
+    notes !== "" &&
+      Report.card({ title: "Your notes" }, h("div", { class: "prose" }, h("p", {}, notes))),
+    h(
+      "div",
+      { class: "columns" },
+      Report.table({
+        title: "Settings",
+        name: "settings",
+        columns: [textColumn("option", "Option"), textColumn("value", "Value")],
+        rows: options,
+        pageSize: 40,
+      }),
+      Report.table({
+        title: "Versions",
+        name: "versions",
+        columns: [textColumn("software", "Software"), textColumn("version", "Version")],
+        rows: versions,
+      }),
+    ),
   ];
 }

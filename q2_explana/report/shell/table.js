@@ -11,7 +11,16 @@
 // filters is [[text, row => boolean], ...], offered as a menu.
 "use strict";
 
-Report.table = ({ title, caption, name, columns, rows, pageSize = 15, filters, empty = "Nothing to list." }) => {
+Report.table = ({
+  title,
+  caption,
+  name,
+  columns,
+  rows,
+  pageSize = 15,
+  filters,
+  empty = "Nothing to list.",
+}) => {
   const { h, fill, format } = Report;
   const valueOf = (column, row) => (column.value ? column.value(row) : row[column.key]);
   const shown = columns.filter((column) => !column.hidden);
@@ -22,14 +31,20 @@ Report.table = ({ title, caption, name, columns, rows, pageSize = 15, filters, e
   function matches(row) {
     if (state.filter && !state.filter(row)) return false;
     if (!state.words.length) return true;
-    const text = columns.filter((column) => !column.numeric)
-      .map((column) => valueOf(column, row)).join("\n").toLowerCase();
+    const text = columns
+      .filter((column) => !column.numeric)
+      .map((column) => valueOf(column, row))
+      .join("\n")
+      .toLowerCase();
     return state.words.every((word) => text.includes(word));
   }
 
   function sorted(unsorted) {
     const { column, sign } = state;
-    const keyed = unsorted.map((row) => [column.order ? column.order(row) : valueOf(column, row), row]);
+    const keyed = unsorted.map((row) => [
+      column.order ? column.order(row) : valueOf(column, row),
+      row,
+    ]);
     const missing = (value) => value == null || value === "";
     keyed.sort(([a], [b]) => {
       if (missing(a) || missing(b)) return missing(a) - missing(b);
@@ -51,7 +66,9 @@ Report.table = ({ title, caption, name, columns, rows, pageSize = 15, filters, e
 
   function cell(column, row) {
     const value = valueOf(column, row);
-    const content = column.cell ? column.cell(row) : (column.format ?? ((text) => text ?? "–"))(value);
+    const content = column.cell
+      ? column.cell(row)
+      : (column.format ?? ((text) => text ?? "–"))(value);
     return h("td", { class: column.numeric && "numeric" }, content);
   }
 
@@ -59,37 +76,82 @@ Report.table = ({ title, caption, name, columns, rows, pageSize = 15, filters, e
     state.page += step;
     const start = state.page * pageSize;
     const page = matching.slice(start, start + pageSize);
-    const nothing = h("tr", {}, h("td", { colspan: shown.length, class: "hint" }, rows.length ? "No row matches." : empty));
-    fill(body, page.length ? page.map((row) => h("tr", {}, shown.map((column) => cell(column, row)))) : nothing);
+    const nothing = h(
+      "tr",
+      {},
+      h("td", { colspan: shown.length, class: "hint" }, rows.length ? "No row matches." : empty),
+    );
+    fill(
+      body,
+      page.length
+        ? page.map((row) =>
+            h(
+              "tr",
+              {},
+              shown.map((column) => cell(column, row)),
+            ),
+          )
+        : nothing,
+    );
     position.textContent = `${format.count(start + Math.min(1, page.length))}–${format.count(start + page.length)} of ${format.count(matching.length)}`;
     back.disabled = start === 0;
     forward.disabled = start + pageSize >= matching.length;
   }
 
   function save() {
-    const lines = (state.column ? sorted(rows) : rows).map((row) => columns.map((column) => valueOf(column, row)));
-    Report.download(`${name}.tsv`, Report.tsv([columns.map((column) => column.key), ...lines]), "text/tab-separated-values");
+    const lines = (state.column ? sorted(rows) : rows).map((row) =>
+      columns.map((column) => valueOf(column, row)),
+    );
+    Report.download(
+      `${name}.tsv`,
+      Report.tsv([columns.map((column) => column.key), ...lines]),
+      "text/tab-separated-values",
+    );
   }
 
   const headings = shown.map((column) => {
     const onclick = () => update({ column, sign: state.column === column ? -state.sign : 1 });
-    return h("th", { scope: "col", class: column.numeric && "numeric" },
-      h("button", { title: column.help, onclick }, column.label));
+    return h(
+      "th",
+      { scope: "col", class: column.numeric && "numeric" },
+      h(
+        "button",
+        { title: column.help, class: !column.label.includes(" ") && "unbroken", onclick },
+        column.label,
+      ),
+    );
   });
   const body = h("tbody");
   const position = h("span", { role: "status" });
   const back = Report.button("Previous", () => turnPage(-1), "Previous page");
   const forward = Report.button("Next", () => turnPage(1), "Next page");
-  const oninput = (event) => update({ words: event.target.value.toLowerCase().split(/\s+/).filter(Boolean) });
+  const oninput = (event) =>
+    update({ words: event.target.value.toLowerCase().split(/\s+/).filter(Boolean) });
   const long = rows.length > Math.min(pageSize, 10);
   const tools = [
-    filters && Report.select("Show", filters.map(([text, keep]) => [keep, text]), (filter) => update({ filter })),
-    long && h("input", { type: "search", placeholder: "Search", "aria-label": `Search ${title}`, oninput }),
+    filters &&
+      Report.select(
+        "Show",
+        filters.map(([text, keep]) => [keep, text]),
+        (filter) => update({ filter }),
+      ),
+    long &&
+      h("input", {
+        type: "search",
+        placeholder: "Search",
+        "aria-label": `Search ${title}`,
+        oninput,
+      }),
     Report.button("TSV", save, `Download all of ${title} as TSV`),
   ];
   update({});
-  return Report.card({ title, caption, tools },
-    h("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": `${title}, table` },
-      h("table", { class: "listing" }, h("thead", {}, h("tr", {}, headings)), body)),
-    rows.length > pageSize && h("div", { class: "pager" }, position, back, forward));
+  return Report.card(
+    { title, caption, tools },
+    h(
+      "div",
+      { class: "scroller", tabindex: 0, role: "group", "aria-label": `${title}, table` },
+      h("table", { class: "listing" }, h("thead", {}, h("tr", {}, headings)), body),
+    ),
+    rows.length > pageSize && h("div", { class: "pager" }, position, back, forward),
+  );
 };

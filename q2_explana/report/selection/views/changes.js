@@ -4,25 +4,68 @@
 const GRIDS_AT_ONCE = 6;
 
 function changeGridSpec(results, width) {
-  const levels = levelsOf(results.flatMap(({ predictor }) => [predictor.reference_level, predictor.level]));
+  const levels = levelsOf(
+    results.flatMap(({ predictor }) => [predictor.reference_level, predictor.level]),
+  );
   const byModel = [...groupBy(results, (result) => result.model)];
   const reach = Math.max(...results.map((result) => Math.abs(result.level_shap ?? 0))) || 1;
-  const margin = Math.min(110, Math.max(...levels.map((level) => Report.textWidth(level, 11)))) + 40;
-  const columns = Math.max(1, Math.min(byModel.length, Math.floor(width / (margin + 24 + 66 * levels.length))));
+  const margin =
+    Math.min(110, Math.max(...levels.map((level) => Report.textWidth(level, 11)))) + 40;
+  const columns = Math.max(
+    1,
+    Math.min(byModel.length, Math.floor(width / (margin + 24 + 66 * levels.length))),
+  );
   const step = Math.max(62, Math.min(150, (width / columns - margin - 30) / levels.length));
-  const side = (field, title, axis) => ({ field, type: "nominal", scale: { domain: levels, paddingInner: 0.06, paddingOuter: 0 }, axis: { title, ticks: false, domain: false, labelPadding: 6, ...axis } });
-  const effect = results.some((result) => modelNamed(result.model).classes.length > 2) ? "Mean SHAP value, for each change's own class" : "Mean SHAP value";
-  const fill = { field: "effect", type: "quantitative", scale: { domain: [-reach, 0, reach], range: ["#6db3dd", "#f3f3f3", "#eda06a"], interpolate: "lab" }, legend: { title: effect, titleOrient: width > 600 ? "left" : "top", titlePadding: 8, values: [-reach, 0, reach], format: ".2~g" } };
+  const side = (field, title, axis) => ({
+    field,
+    type: "nominal",
+    scale: { domain: levels, paddingInner: 0.06, paddingOuter: 0 },
+    axis: { title, ticks: false, domain: false, labelPadding: 6, ...axis },
+  });
+  const effect = results.some((result) => modelNamed(result.model).classes.length > 2)
+    ? "Mean SHAP value, for each change's own class"
+    : "Mean SHAP value";
+  const fill = {
+    field: "effect",
+    type: "quantitative",
+    scale: {
+      domain: [-reach, 0, reach],
+      range: ["#6db3dd", "#f3f3f3", "#eda06a"],
+      interpolate: "lab",
+    },
+    legend: {
+      title: effect,
+      titleOrient: width > 600 ? "left" : "top",
+      titlePadding: 8,
+      values: [-reach, 0, reach],
+      format: ".2~g",
+    },
+  };
 
   const grid = ([model, offered]) => {
     const cells = offered.map((result) => ({
-      key: result.key, model, from: result.predictor.reference_level, to: result.predictor.level, kept: isAccepted(result),
-      effect: result.level_shap ?? 0, text: format.signed(result.level_shap), count: `n = ${format.count(result.level_rows)}`,
+      key: result.key,
+      model,
+      from: result.predictor.reference_level,
+      to: result.predictor.level,
+      kept: isAccepted(result),
+      effect: result.level_shap ?? 0,
+      text: format.signed(result.level_shap),
+      count: `n = ${format.count(result.level_rows)}`,
     }));
     const taken = new Set(cells.map((cell) => JSON.stringify([cell.from, cell.to])));
-    const gaps = levels.flatMap((from) => levels.map((to) => ({ from, to }))).filter(({ from, to }) => !taken.has(JSON.stringify([from, to])));
-    const encoding = { x: side("to", "To", { labelAngle: 0, labelLimit: step - 4 }), y: side("from", "From", { labelLimit: 110 }) };
-    const layer = (values, mark, more) => ({ data: { values }, mark, encoding: { ...encoding, ...more } });
+    const gaps = levels
+      .flatMap((from) => levels.map((to) => ({ from, to })))
+      .filter(({ from, to }) => !taken.has(JSON.stringify([from, to])));
+    const encoding = {
+      x: side("to", "To", { labelAngle: 0, labelLimit: step - 4 }),
+      y: side("from", "From", { labelLimit: 110 }),
+    };
+    const layer = (values, mark, more) => ({
+      data: { values },
+      mark,
+      encoding: { ...encoding, ...more },
+    });
     const kept = cells.filter((cell) => cell.kept);
     return {
       title: { text: MODELS[model].name, fontSize: 12, color: palette.ink },
@@ -31,8 +74,19 @@ function changeGridSpec(results, width) {
       layer: [
         layer(gaps, { type: "text", text: "n/a", color: "#77828e", fontSize: 11 }),
         layer(cells, { type: "rect", cornerRadius: 3, cursor: "pointer" }, { fill }),
-        layer(kept, { type: "rect", cornerRadius: 3, filled: false, cursor: "pointer", stroke: palette.ink, strokeWidth: 2 }),
-        layer(cells.filter((cell) => !cell.kept), { type: "text", dy: -7 }, { text: { field: "text" } }),
+        layer(kept, {
+          type: "rect",
+          cornerRadius: 3,
+          filled: false,
+          cursor: "pointer",
+          stroke: palette.ink,
+          strokeWidth: 2,
+        }),
+        layer(
+          cells.filter((cell) => !cell.kept),
+          { type: "text", dy: -7 },
+          { text: { field: "text" } },
+        ),
         layer(kept, { type: "text", dy: -7, fontWeight: "bold" }, { text: { field: "text" } }),
         layer(cells, { type: "text", dy: 9, fontSize: 10 }, { text: { field: "count" } }),
       ],
@@ -46,9 +100,13 @@ function changeGrid([variable, results]) {
   return Report.figure({
     title: `Changes of ${variable}`,
     name: `changes-${variable}`,
-    caption: selected ? `${format.plural(selected, "change")} selected, outlined in black.` : "No change was selected, so these effects may be chance.",
+    caption: selected
+      ? `${format.plural(selected, "change")} selected, outlined in black.`
+      : "No change was selected, so these effects may be chance.",
     spec: (width) => changeGridSpec(results, width),
-    tip: ({ key, model }) => key != null && resultTip(results.find((result) => result.key === key && result.model === model)),
+    tip: ({ key, model }) =>
+      key != null &&
+      resultTip(results.find((result) => result.key === key && result.model === model)),
     onPick: ({ key, model }) => openFeature(key, model),
   });
 }
@@ -56,22 +114,50 @@ function changeGrid([variable, results]) {
 async function changesTab() {
   const features = await allFeatures();
   const results = features.results.filter((result) => result.predictor.kind === "change");
-  const best = (group) => Math.min(...group.map((result) => (isKept(result) ? 0 : study.n_predictors) + result.rank));
-  const variables = [...groupBy(results, (result) => result.predictor.variable)].sort(([, a], [, b]) => best(a) - best(b));
+  const best = (group) =>
+    Math.min(...group.map((result) => (isKept(result) ? 0 : study.n_predictors) + result.rank));
+  const variables = [...groupBy(results, (result) => result.predictor.variable)].sort(
+    ([, a], [, b]) => best(a) - best(b),
+  );
   const grids = h("div", { class: "stack" });
   const more = Report.button("Show more variables", () => {
     grids.append(...variables.splice(0, GRIDS_AT_ONCE).map(changeGrid));
     more.hidden = !variables.length;
   });
   more.click();
-  const columns = resultColumns(["model", "rank", "label", "decision", evidenceColumn(), "level_shap", "level_rows", "slope"]);
+  const columns = resultColumns([
+    "model",
+    "rank",
+    "label",
+    "decision",
+    evidenceColumn(),
+    "level_shap",
+    "level_rows",
+    "slope",
+  ]);
   return [
-    h("div", {},
-      h("p", { class: "lead" }, "Going from A to B need not act like going from B to A, so each ordered change is a feature of its own."),
-      h("p", { class: "hint" }, "Read from a row to a column. A cell gives the change's mean SHAP value, which is how far it moves the prediction, and the number of pairs of visits that show it. ",
-        "n/a marks a change that the model was not offered, as it was too rare or never happened.")),
+    h(
+      "div",
+      {},
+      h(
+        "p",
+        { class: "lead" },
+        "Going from A to B need not act like going from B to A, so each ordered change is a feature of its own.",
+      ),
+      h(
+        "p",
+        { class: "hint" },
+        "Read from a row to a column. A cell gives the change's mean SHAP value, which is how far it moves the prediction, and the number of pairs of visits that show it. ",
+        "n/a marks a change that the model was not offered, as it was too rare or never happened.",
+      ),
+    ),
     grids,
     variables.length > 0 && h("div", {}, more),
-    Report.table({ title: "All ordered changes", name: "ordered-changes", columns, rows: results.sort((a, b) => isKept(b) - isKept(a) || byRank(a, b)) }),
+    Report.table({
+      title: "All ordered changes",
+      name: "ordered-changes",
+      columns,
+      rows: results.sort((a, b) => isKept(b) - isKept(a) || byRank(a, b)),
+    }),
   ];
 }

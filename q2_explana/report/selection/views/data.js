@@ -3,24 +3,56 @@
 
 function designCard(samples) {
   const { outcome, settings, tables } = study;
-  const visits = [...groupBy(samples, (sample) => sample.individual_id).values()].map((own) => own.length).sort((a, b) => a - b);
+  const visits = [...groupBy(samples, (sample) => sample.individual_id).values()]
+    .map((own) => own.length)
+    .sort((a, b) => a - b);
   const outcomes = samples.map((sample) => sample.outcome);
   const spread = outcome.classes.length
-    ? outcome.classes.map((name) => h("div", {}, `${name}: ${format.plural(outcomes.filter((value) => value === name).length, "sample")}`))
+    ? outcome.classes.map((name) =>
+        h(
+          "div",
+          {},
+          `${name}: ${format.plural(outcomes.filter((value) => value === name).length, "sample")}`,
+        ),
+      )
     : `${interval(...extent(outcomes), format.number)}, mean ${format.number(mean(outcomes))}`;
-  return Report.card({ title: "The study as analysed" }, Report.facts([
-    ["Samples", format.count(samples.length)],
-    study.repeated && ["Subjects", format.count(study.n_subjects)],
-    study.repeated && [study.timed ? "Visits per subject" : "Samples per subject", `median ${quantile(visits, 0.5)}, from ${visits[0]} to ${visits.at(-1)}`],
-    [`Outcome: ${outcome.name}`, [spread, study.repeated && outcome.fixed_per_subject && h("div", {}, "fixed per subject")]],
-    ...tables.map((table) => [tables.length > 1 ? `Table: ${table.name}` : "Feature table", `${format.plural(table.n_features, "feature")}, ${TRANSFORMS[table.transform]}`]),
-    ["Adjusted for", settings.study.adjust_columns.join(", ")],
-    ["Samples chosen by", settings.study.where],
-  ]));
+  return Report.card(
+    { title: "The study as analysed" },
+    Report.facts([
+      ["Samples", format.count(samples.length)],
+      study.repeated && ["Subjects", format.count(study.n_subjects)],
+      study.repeated && [
+        study.timed ? "Visits per subject" : "Samples per subject",
+        `median ${quantile(visits, 0.5)}, from ${visits[0]} to ${visits.at(-1)}`,
+      ],
+      [
+        `Outcome: ${outcome.name}`,
+        [spread, study.repeated && outcome.fixed_per_subject && h("div", {}, "fixed per subject")],
+      ],
+      ...tables.map((table) => [
+        tables.length > 1 ? `Table: ${table.name}` : "Feature table",
+        `${format.plural(table.n_features, "feature")}, ${TRANSFORMS[table.transform]}`,
+      ]),
+      ["Adjusted for", settings.study.adjust_columns.join(", ")],
+      ["Samples chosen by", settings.study.where],
+    ]),
+  );
 }
 
 function modelsTable() {
-  const hidden = ["metric", "score", "score_low", "score_high", "score_adjusters", "r2_all", "r2_selected", "subject_variance", "residual_variance", "verdict", "caveat"];
+  const hidden = [
+    "metric",
+    "score",
+    "score_low",
+    "score_high",
+    "score_adjusters",
+    "r2_all",
+    "r2_selected",
+    "subject_variance",
+    "residual_variance",
+    "verdict",
+    "caveat",
+  ];
   return Report.table({
     title: "What each model used",
     name: "models",
@@ -30,7 +62,9 @@ function modelsTable() {
       countColumn("n_subjects", "Subjects"),
       countColumn("n_features", "Features offered"),
       countColumn("n_accepted", "Selected"),
-      textColumn("status", "Status", { format: (status) => (status === "ok" ? "Run" : `Not run. ${sentence(status)}`) }),
+      textColumn("status", "Status", {
+        format: (status) => (status === "ok" ? "Run" : `Not run. ${sentence(status)}`),
+      }),
       ...hidden.map((key) => ({ key, hidden: true })),
     ],
     rows: study.models,
@@ -43,14 +77,21 @@ async function dataTab() {
   return [
     designCard(samples),
     modelsTable(),
-    study.timed && Report.figure({
-      title: "Visits",
-      name: "visits",
-      caption: "Each row is a subject and each dot a sample that was used. Gaps are missed visits, or samples left out.",
-      spec: () => visitsSpec(samples.map((sample) => ({ ...sample, shade: sample.outcome })), name, outcomeClasses()),
-      tip: sampleTip,
-      canvas: samples.length > 2000,
-    }),
+    study.timed &&
+      Report.figure({
+        title: "Visits",
+        name: "visits",
+        caption:
+          "Each row is a subject and each dot a sample that was used. Gaps are missed visits, or samples left out.",
+        spec: () =>
+          visitsSpec(
+            samples.map((sample) => ({ ...sample, shade: sample.outcome })),
+            name,
+            outcomeClasses(),
+          ),
+        tip: sampleTip,
+        canvas: samples.length > 2000,
+      }),
     logTables(log),
     Report.table({
       title: "Samples used",
@@ -58,8 +99,15 @@ async function dataTab() {
       columns: [
         textColumn("sample_id", "Sample"),
         textColumn("individual_id", "Subject", { hidden: !study.repeated }),
-        textColumn("state", study.settings.study.state_column, { hidden: !study.timed, order: (sample) => sample.time }),
-        textColumn("outcome", `Outcome (${name})`, !classes.length && { numeric: true, format: (value) => format.number(value, 4) }),
+        textColumn("state", study.settings.study.state_column, {
+          hidden: !study.timed,
+          order: (sample) => sample.time,
+        }),
+        textColumn(
+          "outcome",
+          `Outcome (${name})`,
+          !classes.length && { numeric: true, format: (value) => format.number(value, 4) },
+        ),
       ],
       rows: samples,
       pageSize: 10,

@@ -11,46 +11,111 @@ function headline() {
   const adjusters = settings.study.adjust_columns;
   const beyond = adjusters.length ? ` beyond ${format.list(adjusters)}` : "";
   const promised = models.filter((model) => model.n_accepted || !found).every(promisesRate);
-  const rate = promised ? `, at a false discovery rate of ${Number((100 * settings.method.fdr).toPrecision(6))}%${several ? " per model" : ""}` : "";
+  const rate = promised
+    ? `, at a false discovery rate of ${Number((100 * settings.method.fdr).toPrecision(6))}%${several ? " per model" : ""}`
+    : "";
   const total = format.plural(study.n_predictors, "feature");
   const answer = found
-    ? [h("strong", {}, `${format.count(found)} of ${total} ${found === 1 ? "relates" : "relate"} to ${outcome.name}`), beyond, several && " in at least one model"]
-    : [h("strong", {}, `None of the ${total} was selected`), ` as related to ${outcome.name}${beyond}`];
-  return [answer, study.calibrated ? rate : ", by Boruta's rule, which promises no error rate", ". ", predictionSentence(models)];
+    ? [
+        h(
+          "strong",
+          {},
+          `${format.count(found)} of ${total} ${found === 1 ? "relates" : "relate"} to ${outcome.name}`,
+        ),
+        beyond,
+        several && " in at least one model",
+      ]
+    : [
+        h("strong", {}, `None of the ${total} was selected`),
+        ` as related to ${outcome.name}${beyond}`,
+      ];
+  return [
+    answer,
+    study.calibrated ? rate : ", by Boruta's rule, which promises no error rate",
+    ". ",
+    predictionSentence(models),
+  ];
 }
 
 function predictionSentence(models) {
   const skill = (model) => (model.score - chanceScore(model)) / (1 - chanceScore(model));
   const [best] = models.filter(beatsChance).sort((a, b) => skill(b) - skill(a));
   const several = models.length > 1;
-  if (!best) return `${several ? "No model predicts" : "The model does not predict"} ${study.unseen} clearly better than chance.`;
+  if (!best)
+    return `${several ? "No model predicts" : "The model does not predict"} ${study.unseen} clearly better than chance.`;
   const subject = several ? `The best model, ${best.name},` : "The model";
-  const alone = best.score_adjusters == null ? ""
-    : `; the adjustment columns alone reach ${(best.metric === "auc" ? format.fixed : format.percent)(Math.max(0, best.score_adjusters))}`;
+  const alone =
+    best.score_adjusters == null
+      ? ""
+      : `; the adjustment columns alone reach ${(best.metric === "auc" ? format.fixed : format.percent)(Math.max(0, best.score_adjusters))}`;
   return best.metric === "auc"
     ? `${subject} tells the classes apart in ${study.unseen} with an AUC of ${format.fixed(best.score)} (chance is 0.5)${alone}.`
-    : `${subject} explains ${format.percent(best.score)} of the variation in ${study.unseen}${alone}.`;
+    : `${subject} explains ${format.percent(best.score)} of the variation in ${target(best)} among ${study.unseen}${alone}.`;
 }
 
 // The study's warnings, and the caveats of the given models.
 function warningsOf(models, general = []) {
-  const caveats = [...groupBy(models.filter((model) => model.caveat), (model) => model.caveat)]
-    .map(([caveat, same]) => (models.length > 1 ? `${format.list(same.map((model) => model.name))}: ${caveat}` : caveat));
+  const caveats = [
+    ...groupBy(
+      models.filter((model) => model.caveat),
+      (model) => model.caveat,
+    ),
+  ].map(([caveat, same]) =>
+    models.length > 1 ? `${format.list(same.map((model) => model.name))}: ${caveat}` : caveat,
+  );
   const warnings = [...general, ...caveats];
   if (!warnings.length) return null;
-  return Report.notice(warnings.length > 1 ? h("ul", {}, warnings.map((text) => h("li", {}, text))) : warnings[0]);
+  return Report.notice(
+    warnings.length > 1
+      ? h(
+          "ul",
+          {},
+          warnings.map((text) => h("li", {}, text)),
+        )
+      : warnings[0],
+  );
 }
 
 function modelTile(model) {
-  const head = h("div", {}, h("h2", {}, Report.link(model.name, () => Report.showTab(model.model))), h("p", { class: "hint" }, model.gist));
-  if (!model.ran) return h("div", { class: "sheet tile idle" }, head, h("p", { class: "why" }, h("strong", {}, "Not run. "), sentence(model.status)));
-  const stat = (value, ...words) => h("div", {}, h("div", { class: "value" }, value), h("div", { class: "aside" }, words));
-  return h("div", { class: "sheet tile" }, head,
-    h("div", { class: "stats" },
-      stat([format.count(model.n_accepted), h("small", {}, " selected")], model.n_tentative ? `and ${format.count(model.n_tentative)} tentative` : `of ${format.count(model.n_features)}`),
-      stat([h("small", {}, `${metricName(model)} `), format.fixed(model.score)],
-        model.score_low != null && `95% CI ${interval(model.score_low, model.score_high)}`)),
-    model.score != null && scoreGauge(model));
+  const head = h(
+    "div",
+    {},
+    h(
+      "h2",
+      {},
+      Report.link(model.name, () => Report.showTab(model.model)),
+    ),
+    h("p", { class: "hint" }, model.gist),
+  );
+  if (!model.ran)
+    return h(
+      "div",
+      { class: "sheet tile idle" },
+      head,
+      h("p", { class: "why" }, h("strong", {}, "Not run. "), sentence(model.status)),
+    );
+  const stat = (value, ...words) =>
+    h("div", {}, h("div", { class: "value" }, value), h("div", { class: "aside" }, words));
+  return h(
+    "div",
+    { class: "sheet tile" },
+    head,
+    h(
+      "div",
+      { class: "stats" },
+      stat(
+        [format.count(model.n_accepted), h("small", {}, " selected")],
+        model.n_tentative
+          ? `and ${format.count(model.n_tentative)} tentative`
+          : `of ${format.count(model.n_features)}`,
+      ),
+      stat(
+        [h("small", {}, `${metricName(model)} `), format.fixed(model.score)],
+        model.score_low != null && `95% CI ${interval(model.score_low, model.score_high)}`,
+      ),
+    ),
+    model.score != null && scoreGauge(model),
+  );
 }
 
 function scoreNote() {
@@ -58,19 +123,35 @@ function scoreNote() {
     r2: `R² is the share of the variation explained in ${study.unseen}: 1 is perfect, and 0 or less is no better than chance.`,
     auc: `AUC is how well the classes are told apart in ${study.unseen}: 1 is perfect, and 0.5 is chance.`,
   };
-  return h("p", { class: "hint score-note" }, distinct(study.fitted.map((model) => meanings[model.metric])).join(" "));
+  return h(
+    "p",
+    { class: "hint score-note" },
+    distinct(study.fitted.map((model) => meanings[model.metric])).join(" "),
+  );
 }
 
 function nearestCandidates(anySelected) {
-  const rows = study.leading.results.filter((result) => result.evidence != null && !isAccepted(result)).sort((a, b) => b.evidence - a.evidence).slice(0, 10);
+  const rows = study.leading.results
+    .filter((result) => result.evidence != null && !isAccepted(result))
+    .sort((a, b) => b.evidence - a.evidence)
+    .slice(0, 10);
   return Report.table({
     title: "The strongest candidates that were not selected",
     name: "candidates",
     caption: [
-      !anySelected && "Finding nothing is a valid result, though it does not show that nothing is there: a weak effect needs more subjects. ",
+      !anySelected &&
+        "Finding nothing is a valid result, though it does not show that nothing is there: a weak effect needs more subjects. ",
       "Some features always come first by chance, so do not report these as findings.",
     ],
-    columns: resultColumns(["model", "label", "decision", rows.some((row) => row.q_value != null) ? "q_value" : "evidence", "direction", "stability", "prevalence"]),
+    columns: resultColumns([
+      "model",
+      "label",
+      "decision",
+      rows.some((row) => row.q_value != null) ? "q_value" : "evidence",
+      "direction",
+      "stability",
+      "prevalence",
+    ]),
     rows,
     empty: "No feature was tested.",
   });
@@ -83,14 +164,28 @@ function overviewTab() {
     warningsOf(study.fitted, study.info.warnings),
     h("div", {}, h("div", { class: "tiles" }, study.models.map(modelTile)), scoreNote()),
     kept.length > 0 && occurrenceFigure(),
-    kept.length > 0 && Report.table({
-      title: "Selected features, in numbers",
-      name: "selected-features",
-      caption: "One row for each model that selected a feature. Each model's own tab lists all of its features.",
-      columns: resultColumns(["model", "rank", "label", evidenceColumn(), "direction", "pattern", "importance", "stability", "prevalence"]),
-      rows: kept,
-      pageSize: 10,
-    }),
-    study.fitted.length > 0 && distinct(kept.map((result) => result.key)).length < FEW_SELECTED && nearestCandidates(kept.length > 0),
+    kept.length > 0 &&
+      Report.table({
+        title: "Selected features, in numbers",
+        name: "selected-features",
+        caption:
+          "One row for each model that selected a feature. Each model's own tab lists all of its features.",
+        columns: resultColumns([
+          "model",
+          "rank",
+          "label",
+          evidenceColumn(),
+          "direction",
+          "pattern",
+          "importance",
+          "stability",
+          "prevalence",
+        ]),
+        rows: kept,
+        pageSize: 10,
+      }),
+    study.fitted.length > 0 &&
+      distinct(kept.map((result) => result.key)).length < FEW_SELECTED &&
+      nearestCandidates(kept.length > 0),
   ];
 }

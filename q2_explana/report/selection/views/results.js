@@ -14,18 +14,29 @@ const DECISIONS = {
 };
 
 const featureLink = (predictor, model) =>
-  Report.link(predictor.label, () => openFeature(predictor.key, model), predictor.lineage || predictor.feature);
+  Report.link(
+    predictor.label,
+    () => openFeature(predictor.key, model),
+    predictor.lineage || predictor.feature,
+  );
 
 function directionCell(result) {
   if (!result.direction) return "–";
   const { symbol, text, tone } = DIRECTIONS[result.direction];
-  const toward = modelNamed(result.model).classes.length > 2 && h("div", { class: "aside" }, `for ${result.class}`);
-  return [h("span", { class: `direction ${isKept(result) ? tone : ""}` }, `${symbol} ${text}`), toward];
+  const toward = result.class !== "" && h("div", { class: "aside" }, `for ${result.class}`);
+  return [
+    h("span", { class: `direction ${isKept(result) ? tone : ""}` }, `${symbol} ${text}`),
+    toward,
+  ];
 }
 
 const slopeCell = (result) => [
   format.number(result.slope, 2),
-  h("div", { class: "aside" }, interval(result.slope_low, result.slope_high, (x) => format.number(x, 2))),
+  h(
+    "div",
+    { class: "aside" },
+    interval(result.slope_low, result.slope_high, (x) => format.number(x, 2)),
+  ),
 ];
 
 // The columns of a table of results. Those not named in `shown` are only downloaded.
@@ -34,20 +45,79 @@ function resultColumns(shown) {
   const number = (key, label, show, help) => ({ key, label, numeric: true, format: show, help });
   const columns = [
     { key: "model", label: "Model", format: (id) => MODELS[id].name },
-    number("rank", "Rank", format.count, "Selected features come first, each group in order of importance"),
-    { ...about("label"), label: "Feature", cell: (result) => featureLink(result.predictor, result.model) },
-    { key: "decision", label: "Decision", help: "Selected is accepted, and not selected is rejected, in the downloads. Tentative features came close",
+    number(
+      "rank",
+      "Rank",
+      format.count,
+      "Selected features come first, each group in order of importance",
+    ),
+    {
+      ...about("label"),
+      label: "Feature",
+      cell: (result) => featureLink(result.predictor, result.model),
+    },
+    {
+      key: "decision",
+      label: "Decision",
+      help: "Selected is accepted, and not selected is rejected, in the downloads. Tentative features came close",
       format: (decision) => Report.pill(DECISIONS[decision].text, DECISIONS[decision].tone),
-      order: (result) => Object.keys(DECISIONS).indexOf(result.decision) },
-    study.calibrated && number("q_value", "q-value", format.p, "The lowest false discovery rate at which this feature is selected"),
+      order: (result) => Object.keys(DECISIONS).indexOf(result.decision),
+    },
+    study.calibrated &&
+      number(
+        "q_value",
+        "q-value",
+        format.p,
+        "The lowest false discovery rate at which this feature is selected",
+      ),
     number("evidence", "Evidence", format.fixed, evidenceName()),
-    { key: "direction", label: "Direction", cell: directionCell, help: "Whether higher values raise or lower the prediction. Non-monotonic: both, or it depends on other features" },
-    study.calibrated && { key: "pattern", label: "Shape", format: (text) => text || "–", help: "The shape of relation that gave the evidence" },
-    number("importance", "Importance", (x) => format.number(x, 2), "Mean absolute SHAP value: how far the feature moves a typical prediction"),
-    { ...number("slope", "Slope, 95% CI", null, "A linear mixed model's slope per standard deviation of the feature (of its logarithm, for a relative abundance), or for having the level"), cell: slopeCell },
-    number("stability", "Stability", format.percent, study.calibrated ? "The share of resamples of the subjects in which it passed" : "The share of trials in which it beat the shadows"),
-    number("prevalence", "Prevalence", format.percent, "The share of samples that hold the feature, or of rows that have the level"),
-    number("level_shap", "Mean SHAP", format.signed, "The mean SHAP value of the rows that have this level"),
+    {
+      key: "direction",
+      label: "Direction",
+      cell: directionCell,
+      help: "Whether higher values raise or lower the prediction. Non-monotonic: both, or it depends on other features",
+    },
+    study.calibrated && {
+      key: "pattern",
+      label: "Shape",
+      format: (text) => text || "–",
+      help: "The shape of relation that gave the evidence",
+    },
+    number(
+      "importance",
+      "Importance",
+      (x) => format.number(x, 2),
+      "Mean absolute SHAP value: how far the feature moves a typical prediction",
+    ),
+    {
+      ...number(
+        "slope",
+        "Slope, 95% CI",
+        null,
+        "A linear mixed model's slope per standard deviation of the feature (of its logarithm, for a relative abundance), or for having the level",
+      ),
+      cell: slopeCell,
+    },
+    number(
+      "stability",
+      "Stability",
+      format.percent,
+      study.calibrated
+        ? "The share of resamples of the subjects in which it passed"
+        : "The share of trials in which it beat the shadows",
+    ),
+    number(
+      "prevalence",
+      "Prevalence",
+      format.percent,
+      "The share of samples that hold the feature, or of rows that have the level",
+    ),
+    number(
+      "level_shap",
+      "Mean SHAP",
+      format.signed,
+      "The mean SHAP value of the rows that have this level",
+    ),
     number("level_rows", "Pairs", format.count),
     ...["p_value", "slope_low", "slope_high", "correlated_group"].map((key) => number(key)),
     { key: "class" },

@@ -3,9 +3,24 @@
 
 const MODELS = {
   original: { name: "Original", rows: "sample", dot: "sample", gist: "Values at each visit" },
-  first: { name: "First", rows: "pair", dot: "pair of visits", gist: "Change since the first visit" },
-  previous: { name: "Previous", rows: "pair", dot: "pair of visits", gist: "Change since the previous visit" },
-  pairwise: { name: "Pairwise", rows: "pair", dot: "pair of visits", gist: "Change between any two visits" },
+  first: {
+    name: "First",
+    rows: "pair",
+    dot: "pair of visits",
+    gist: "Change since the first visit",
+  },
+  previous: {
+    name: "Previous",
+    rows: "pair",
+    dot: "pair of visits",
+    gist: "Change since the previous visit",
+  },
+  pairwise: {
+    name: "Pairwise",
+    rows: "pair",
+    dot: "pair of visits",
+    gist: "Change between any two visits",
+  },
 };
 
 const TRANSFORMS = {
@@ -17,7 +32,12 @@ const TRANSFORMS = {
 
 function openStudy(main) {
   const { settings, outcome, tables, models: details } = main.info;
-  const models = main.models.map((row) => ({ ...MODELS[row.model], ...row, ...details[row.model], ran: row.status === "ok" }));
+  const models = main.models.map((row) => ({
+    ...MODELS[row.model],
+    ...row,
+    ...details[row.model],
+    ran: row.status === "ok",
+  }));
   Object.assign(study, main, {
     settings,
     outcome,
@@ -32,7 +52,8 @@ function openStudy(main) {
   study.unseen = study.repeated ? "unseen subjects" : "unseen samples";
   for (const model of models) {
     if (model.model === "original" && !study.timed) model.gist = "Values in each sample";
-    if (model.model === "first" && settings.study.baseline_state) model.gist = "Change since baseline";
+    if (model.model === "first" && settings.study.baseline_state)
+      model.gist = "Change since baseline";
   }
 }
 
@@ -40,7 +61,9 @@ const modelNamed = (id) => study.models.find((model) => model.model === id);
 
 // Give each predictor its results by model, and each result its predictor.
 function linkResults({ predictors, results }) {
-  const byKey = new Map(predictors.map((predictor) => [predictor.key, Object.assign(predictor, { results: {} })]));
+  const byKey = new Map(
+    predictors.map((predictor) => [predictor.key, Object.assign(predictor, { results: {} })]),
+  );
   for (const result of results) {
     result.predictor = byKey.get(result.key);
     result.predictor.results[result.model] = result;
@@ -55,7 +78,8 @@ const isAccepted = (result) => result.decision === "accepted";
 const isKept = (result) => result.decision !== "rejected";
 const isIndicator = (predictor) => ["level", "change", "interval"].includes(predictor.kind);
 const byRank = (a, b) => a.rank - b.rank;
-const tableOf = (predictor) => predictor.in_table && study.tables.find((table) => table.name === predictor.source);
+const tableOf = (predictor) =>
+  predictor.in_table && study.tables.find((table) => table.name === predictor.source);
 const promisesRate = (model) => study.calibrated && !model.caveat;
 
 // What a model predicts: a change model keeps an outcome that is fixed per subject.

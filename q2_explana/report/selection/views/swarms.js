@@ -15,44 +15,95 @@ function lowToHigh(values) {
     place.set(value, (first.get(value) + i) / 2);
   });
   const [low, high] = [place.get(ordered[0]), place.get(ordered.at(-1))];
-  return values.map((value) => (value == null ? null : (place.get(value) - low) / (high - low || 1)));
+  return values.map((value) =>
+    value == null ? null : (place.get(value) - low) / (high - low || 1),
+  );
 }
 
-const rowName = (row) => (row.reference_sample_id ? `${row.reference_sample_id} → ${row.sample_id}` : row.sample_id);
+const rowName = (row) =>
+  row.reference_sample_id ? `${row.reference_sample_id} → ${row.sample_id}` : row.sample_id;
 
 function beeswarmSpec(model, data, results, width) {
   const range = extent(results.flatMap((result) => extent(data.explained[result.key].shap)));
   const points = results.flatMap(({ key }, position) => {
     const { values, shap } = data.explained[key];
     const [offsets, shades] = [swarmOffsets(shap, range), lowToHigh(values)];
-    return shap.map((x, row) => ({ key, row, x, y: SWARM_ROW * (position + 0.5 + 0.8 * offsets[row]), shade: shades[row] }));
+    return shap.map((x, row) => ({
+      key,
+      row,
+      x,
+      y: SWARM_ROW * (position + 0.5 + 0.8 * offsets[row]),
+      shade: shades[row],
+    }));
   });
   const several = model.classes.length > 2;
   const room = Math.min(330, 0.42 * width);
   const labels = results.map((result, position) => ({
     key: result.key,
     y: SWARM_ROW * (position + 0.5),
-    text: fitted(result.predictor.label + (result.decision === "tentative" ? " (tentative)" : ""), room),
+    text: fitted(
+      result.predictor.label + (result.decision === "tentative" ? " (tentative)" : ""),
+      room,
+    ),
     toward: fitted(`for ${result.class}`, room, 10),
   }));
   const y = { field: "y", type: "quantitative", scale: null };
   const effect = several ? "the probability of the class named" : effectOn(results[0]);
-  const x = numberAxis("x", width > 640 ? `SHAP value: effect on ${fitted(effect, width - room - 200)}` : "SHAP value", { zero: true }, { grid: false, tickCount: width > 640 ? 8 : 4 });
-  const dots = { type: "circle", size: data.rows.length > 400 ? 11 : 22, opacity: 0.8, cursor: "pointer" };
+  const x = numberAxis(
+    "x",
+    width > 640 ? `SHAP value: effect on ${fitted(effect, width - room - 200)}` : "SHAP value",
+    { zero: true },
+    { grid: false, tickCount: width > 640 ? 8 : 4 },
+  );
+  const dots = {
+    type: "circle",
+    size: data.rows.length > 400 ? 11 : 22,
+    opacity: 0.8,
+    cursor: "pointer",
+  };
   const label = { type: "text", align: "right", baseline: "middle", x: -10 };
   const shade = {
-    field: "shade", type: "quantitative", scale: { domain: [0, 0.5, 1], range: palette.lowToHigh, interpolate: "lab" },
-    legend: { title: model.model === "original" ? "Feature's value" : "Feature's change", titleOrient: width > 480 ? "left" : "top", titlePadding: 6, gradientLength: 90, values: [0, 1], labelExpr: "datum.value ? 'high' : 'low'" },
+    field: "shade",
+    type: "quantitative",
+    scale: { domain: [0, 0.5, 1], range: palette.lowToHigh, interpolate: "lab" },
+    legend: {
+      title: model.model === "original" ? "Feature's value" : "Feature's change",
+      titleOrient: width > 480 ? "left" : "top",
+      titlePadding: 6,
+      gradientLength: 90,
+      values: [0, 1],
+      labelExpr: "datum.value ? 'high' : 'low'",
+    },
   };
   return {
     height: SWARM_ROW * results.length,
     layer: [
       { data: { values: labels }, mark: { type: "rule", color: palette.faint }, encoding: { y } },
-      { data: { values: [{ x: 0 }] }, mark: { type: "rule", color: palette.muted }, encoding: { x } },
-      { data: { values: points.filter((point) => point.shade == null) }, mark: { ...dots, color: palette.ink }, encoding: { x, y } },
-      { data: { values: points.filter((point) => point.shade != null) }, mark: dots, encoding: { x, y, color: shade } },
-      { data: { values: labels }, mark: { ...label, dy: several ? -5 : 0, cursor: "pointer" }, encoding: { y, text: { field: "text" } } },
-      { data: { values: several ? labels : [] }, mark: { ...label, dy: 7, fontSize: 10, color: palette.soft }, encoding: { y, text: { field: "toward" } } },
+      {
+        data: { values: [{ x: 0 }] },
+        mark: { type: "rule", color: palette.muted },
+        encoding: { x },
+      },
+      {
+        data: { values: points.filter((point) => point.shade == null) },
+        mark: { ...dots, color: palette.ink },
+        encoding: { x, y },
+      },
+      {
+        data: { values: points.filter((point) => point.shade != null) },
+        mark: dots,
+        encoding: { x, y, color: shade },
+      },
+      {
+        data: { values: labels },
+        mark: { ...label, dy: several ? -5 : 0, cursor: "pointer" },
+        encoding: { y, text: { field: "text" } },
+      },
+      {
+        data: { values: several ? labels : [] },
+        mark: { ...label, dy: 7, fontSize: 10, color: palette.soft },
+        encoding: { y, text: { field: "toward" } },
+      },
     ],
   };
 }
@@ -64,31 +115,49 @@ function beeswarmFigure(model, data, results) {
     const size = Math.ceil(alike.length / Math.ceil(alike.length / SWARM_PAGE));
     for (let start = 0; start < alike.length; start += size) {
       const page = alike.slice(start, start + size);
-      pages.push([page, `${capitalised(DECISIONS[decision].text)}, ${page.length > 1 ? `ranks ${page[0].rank}–` : "rank "}${page.at(-1).rank}`]);
+      pages.push([
+        page,
+        `${capitalised(DECISIONS[decision].text)}, ${page.length > 1 ? `ranks ${page[0].rank}–` : "rank "}${page.at(-1).rank}`,
+      ]);
     }
   }
   if (!pages.length) return null;
   let [shown] = pages[0];
-  const sampled = data.rows.length < model.n_rows ? ` (${format.count(data.rows.length)} of ${format.count(model.n_rows)} are drawn)` : "";
+  const sampled =
+    data.rows.length < model.n_rows
+      ? ` (${format.count(data.rows.length)} of ${format.count(model.n_rows)} are drawn)`
+      : "";
   const gaps = explained.some((result) => data.explained[result.key].values.includes(null));
   const figure = Report.figure({
     title: "How each feature moves the prediction",
     name: `${model.model}-beeswarm`,
     caption: [
-      !model.n_accepted && h("strong", {}, "None of these was selected, so the patterns may be chance. "),
+      !model.n_accepted &&
+        h("strong", {}, "None of these was selected, so the patterns may be chance. "),
       `Each dot is a ${model.dot}${sampled}. Right of the line the feature raises its prediction, and left of it lowers it. `,
       "Orange dots on the right mean that high values raise it.",
-      explained.some((result) => isIndicator(result.predictor)) && " A category is orange where it applies.",
+      explained.some((result) => isIndicator(result.predictor)) &&
+        " A category is orange where it applies.",
       gaps && " Black dots are missing values.",
     ],
-    tools: pages.length > 1 && Report.select("Show", pages, (page) => { shown = page; figure.redraw(); }),
+    tools:
+      pages.length > 1 &&
+      Report.select("Show", pages, (page) => {
+        shown = page;
+        figure.redraw();
+      }),
     canvas: true,
     spec: (width) => beeswarmSpec(model, data, shown, width),
     tip: ({ key, row }) => {
       const result = shown.find((candidate) => candidate.key === key);
       if (row == null) return result && resultTip(result);
       const { values, shap } = data.explained[key];
-      return [result.predictor.label, [capitalised(model.rows), rowName(data.rows[row])], ["Value", format.number(values[row])], ["SHAP value", format.signed(shap[row])]];
+      return [
+        result.predictor.label,
+        [capitalised(model.rows), rowName(data.rows[row])],
+        ["Value", format.number(values[row])],
+        ["SHAP value", format.signed(shap[row])],
+      ];
     },
     onPick: ({ key }) => openFeature(key, model.model),
   });
@@ -100,34 +169,90 @@ function evidenceSpec(model, shadows, results) {
   const all = [0, model.threshold ?? 0, ...shadows, ...results.map((result) => result.evidence)];
   const [low, high] = extent(all);
   const swarm = (points, y) => {
-    const offsets = swarmOffsets(points.map((point) => squeeze(point.x)), [squeeze(low), squeeze(high)]);
+    const offsets = swarmOffsets(
+      points.map((point) => squeeze(point.x)),
+      [squeeze(low), squeeze(high)],
+    );
     return points.map((point, i) => ({ ...point, y: y + 0.8 * offsets[i] }));
   };
-  const real = swarm(results.map(({ key, evidence, decision }) => ({ key, x: evidence, kind: DECISIONS[decision].text })), 0);
-  const ticks = high < 7 ? [-2, -1, 0, 1, 2, 3, 4, 5, 6] : [-5, -2, -1, 0, 1, 2, 5, 10, 20, 50, 100, 300];
-  const x = numberAxis("x", `Evidence (${evidenceName()})`, { type: "symlog", domain: [low, high], nice: false, padding: 8 },
-    { values: ticks.filter((tick) => tick >= low && tick <= high), format: "~g", grid: false });
+  const real = swarm(
+    results.map(({ key, evidence, decision }) => ({
+      key,
+      x: evidence,
+      kind: DECISIONS[decision].text,
+    })),
+    0,
+  );
+  const ticks =
+    high < 7 ? [-2, -1, 0, 1, 2, 3, 4, 5, 6] : [-5, -2, -1, 0, 1, 2, 5, 10, 20, 50, 100, 300];
+  const x = numberAxis(
+    "x",
+    `Evidence (${evidenceName()})`,
+    { type: "symlog", domain: [low, high], nice: false, padding: 8 },
+    { values: ticks.filter((tick) => tick >= low && tick <= high), format: "~g", grid: false },
+  );
   const names = ["Features", "Shadows"];
   const y = namesAxis("y", null, names, { ticks: false, domain: false, labelFontSize: 12 });
-  const kinds = [["selected", palette.accent], ["tentative", "#e69f00"], ["not selected", "#8f9aa6"]].filter(([kind]) => real.some((point) => point.kind === kind));
-  const color = { field: "kind", scale: { domain: kinds.map(([kind]) => kind), range: kinds.map(([, colour]) => colour) }, legend: { title: null } };
-  const size = { condition: { test: "datum.kind === 'not selected'", value: real.length > 400 ? 16 : 30 }, value: 48 };
+  const kinds = [
+    ["selected", palette.accent],
+    ["tentative", "#e69f00"],
+    ["not selected", "#8f9aa6"],
+  ].filter(([kind]) => real.some((point) => point.kind === kind));
+  const color = {
+    field: "kind",
+    scale: { domain: kinds.map(([kind]) => kind), range: kinds.map(([, colour]) => colour) },
+    legend: { title: null },
+  };
+  const size = {
+    condition: { test: "datum.kind === 'not selected'", value: real.length > 400 ? 16 : 30 },
+    value: 48,
+  };
   const line = { values: model.threshold == null ? [] : [{ x: model.threshold }] };
   const late = squeeze(model.threshold) - squeeze(low) > 0.7 * (squeeze(high) - squeeze(low));
   return {
     height: 270,
     params: [namesParameter("y", names)],
     layer: [
-      { data: { values: swarm(shadows.map((evidence) => ({ x: evidence })), 1) }, mark: { type: "circle", size: 10, color: palette.muted, opacity: 0.6 }, encoding: { x, y } },
-      { data: { values: real }, mark: { type: "circle", opacity: 0.8, cursor: "pointer" }, encoding: { x, y, color, size } },
-      { data: line, mark: { type: "rule", color: palette.ink, strokeDash: [4, 3] }, encoding: { x } },
-      { data: line, mark: { type: "text", text: study.calibrated ? "needed" : "bar", y: 6, dx: late ? -5 : 5, align: late ? "right" : "left", fontSize: 11 }, encoding: { x } },
+      {
+        data: {
+          values: swarm(
+            shadows.map((evidence) => ({ x: evidence })),
+            1,
+          ),
+        },
+        mark: { type: "circle", size: 10, color: palette.muted, opacity: 0.6 },
+        encoding: { x, y },
+      },
+      {
+        data: { values: real },
+        mark: { type: "circle", opacity: 0.8, cursor: "pointer" },
+        encoding: { x, y, color, size },
+      },
+      {
+        data: line,
+        mark: { type: "rule", color: palette.ink, strokeDash: [4, 3] },
+        encoding: { x },
+      },
+      {
+        data: line,
+        mark: {
+          type: "text",
+          text: study.calibrated ? "needed" : "bar",
+          y: 6,
+          dx: late ? -5 : 5,
+          align: late ? "right" : "left",
+          fontSize: 11,
+        },
+        encoding: { x },
+      },
     ],
   };
 }
 
 function evidenceFigure(model, data, results) {
-  const tested = results.filter((result) => result.evidence != null).sort((a, b) => b.evidence - a.evidence);
+  const tested = results
+    .filter((result) => result.evidence != null)
+    .sort((a, b) => b.evidence - a.evidence);
   if (!tested.length) return null;
   const every = Math.ceil(tested.length / MAX_REJECTED_DOTS);
   const drawn = tested.filter((result, i) => isKept(result) || i % every === 0);
@@ -135,13 +260,23 @@ function evidenceFigure(model, data, results) {
     title: "Features against their shadows",
     name: `${model.model}-shadows`,
     caption: [
-      study.calibrated ? `Shadows are the same features paired with the wrong ${study.repeated ? "subjects" : "samples"}` : "Shadows are shuffled copies of the features",
+      study.calibrated
+        ? `Shadows are the same features paired with the wrong ${study.repeated ? "subjects" : "samples"}`
+        : "Shadows are shuffled copies of the features",
       ", so they show how much evidence chance alone gives. ",
-      !study.calibrated && "A feature is selected if it beats the shadows' bar (dashed: its median) in significantly more than half of the trials.",
-      study.calibrated && model.threshold != null && "A feature is selected if it reaches the dashed line.",
+      !study.calibrated &&
+        "A feature is selected if it beats the shadows' bar (dashed: its median) in significantly more than half of the trials.",
+      study.calibrated &&
+        model.threshold != null &&
+        "A feature is selected if it reaches the dashed line.",
       every > 1 && ` One in ${every} of those not selected is drawn.`,
     ],
-    spec: () => evidenceSpec(model, data.shadows.filter((x) => x != null), drawn),
+    spec: () =>
+      evidenceSpec(
+        model,
+        data.shadows.filter((x) => x != null),
+        drawn,
+      ),
     tip: ({ key }) => key != null && resultTip(drawn.find((result) => result.key === key)),
     onPick: ({ key }) => openFeature(key, model.model),
   });
