@@ -103,8 +103,8 @@ def distance_frames(
 
 
 def show_log(log: "Log") -> None:
-    """For actions with no report: a summary on the terminal, all under --verbose."""
+    """For actions with no report: losses on the terminal, more under --verbose."""
     losses = log.losses("sample", "column").strip()
     for line in filter(None, [*log.warnings, losses]):
         announce(line)
-    print(*log.warnings, log.as_tsv(), sep="\n", end="", file=sys.stderr)
+    print(*log.warnings, *log.summary(), sep="\n", file=sys.stderr)

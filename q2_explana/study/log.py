@@ -1,6 +1,6 @@
 """The record of what was left out or reinterpreted, and why."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
@@ -33,6 +33,13 @@ class Log:
 
     def as_tsv(self) -> str:
         return self.frame().drop(columns="model").to_csv(sep="\t", index=False)
+
+    def summary(self) -> list[str]:
+        """A line per reason, with the first names that it applies to."""
+        names = defaultdict(list)
+        for _, kind, name, action, reason in self._rows:
+            names[f"{kind} {action} ({reason})"].append(name)
+        return [f"{what}: {examples(which, 20)}" for what, which in names.items()]
 
     def losses(self, *kinds: str) -> str:
         """A sentence that counts what was left out, to end an error message with."""

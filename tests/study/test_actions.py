@@ -100,13 +100,14 @@ def test_delta_tables_on_a_worked_example(worked, table, tmp_path):
     assert "007" in set(log_of(result.first, tmp_path)["name"])
 
 
-def test_delta_options(worked, table):
+def test_delta_options(worked, table, capsys):
     result = actions.delta_tables(
         table, worked, **VISITS, absolute_values=True, baseline_state="2", where="day>1"
     )
     expected = {"#7__2__10": 0.5, "Zoë__2__3": 0.4, "Zoë__2__10": 0.1}
     assert frame_of(result.first)["microbe"].to_dict() == pytest.approx(expected)
     assert frame_of(result.pairs).loc["#7__2__10", "delta_score"] == 1
+    assert "(excluded by --p-where): '001', '007'" in capsys.readouterr().err
 
 
 def test_deltas_are_the_changes_that_are_modelled():
