@@ -158,6 +158,29 @@ def test_cumulative_function_is_pointed_out_and_can_be_shown_alone(draw, result)
     assert names == ["GO:9000001", "taxon-002"]
 
 
+def test_signal_without_agreement_shows_the_next_tier(draw, result):
+    profiles = result.profiles.eval("n_confident = n_confident + n_robust")
+    features = result.features.replace({"tier": {"robust": "confident"}})
+    report = draw(
+        replace(
+            result,
+            profiles=profiles.assign(n_robust=0),
+            features=features.assign(function_class="", n_linked_robust=0),
+        )
+    )
+    assert "but none is robust" in report.page.locator(".lead").inner_text()
+    assert "taxon-001" in report.card("Confident taxa").text_content()
+    assert "confident functions" in report.show("links").inner_text()
+
+
+def test_ready_functional_table_has_no_links_and_may_share_ids(draw, cohort):
+    report = draw(analysed(cohort, ["table", "functional_table"]), cohort.taxonomy)
+    assert "links" not in report.tab_ids()
+    panel = click_name(report, "Robust functions", "taxon-002")
+    assert "Lineage" not in panel.inner_text()
+    assert "In the samples" in panel.inner_text()
+
+
 def test_without_signal_nothing_is_shown_as_a_finding(draw):
     report = draw(analysed(simulate_cohort(effect_size=0)))
     assert not report.show("overview").get_by_role("figure").count()

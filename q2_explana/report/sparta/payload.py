@@ -11,9 +11,10 @@ from q2_explana.functions.names import name_functions, split_id
 from q2_explana.report.labels import lineage_of, short_labels, shorten, taxon_name
 from q2_explana.report.page import rounded
 from q2_explana.report.performance import roc_curves
-from q2_explana.sparta.result import FUNCTIONS, TAXA, SpartaResult
+from q2_explana.sparta.result import FUNCTIONS, ROBUST, TAXA, SpartaResult
 
 MAX_UNSELECTED = 20_000  # a profile; gene families can run to millions
+MAX_LINKS = 100_000
 MAX_FUNCTION_NAME = 72
 PLOT_DIGITS = 4
 
@@ -24,7 +25,8 @@ def page_data(
     function_names: Sequence[pd.Series],
 ) -> dict[str, object]:
     classes, samples = result.info["outcome"]["classes"], result.samples
-    features = pd.concat([result.features, _listed(result)], ignore_index=True)
+    links = _listed_links(result)
+    features = pd.concat([result.features, _listed(result, links)], ignore_index=True)
     features = features.drop(columns="linked").rename(
         columns={f"mean_{name}": f"mean_{code}" for code, name in enumerate(classes)}
     )
@@ -52,13 +54,14 @@ def page_data(
             "profiles": result.profiles,
             "features": features[kept],
             "class_sizes": samples["outcome"].value_counts()[classes],
+            "n_links": len(result.links),
             "n_samples": len(samples),
             "n_subjects": samples["individual_id"].nunique(),
         },
         "unselected": features[~kept],
-        "links": result.links.assign(
-            function=result.links["function"].map(keys[FUNCTIONS]),
-            taxon=result.links["taxon"].map(keys[TAXA]),
+        "links": links.assign(
+            function=links["function"].map(keys[FUNCTIONS]),
+            taxon=links["taxon"].map(keys[TAXA]),
         ),
         "abundances": {
             keys[profile][feature]: rounded(
@@ -78,11 +81,19 @@ def page_data(
     }
 
 
-def _listed(result: SpartaResult) -> pd.DataFrame:
+def _listed_links(result: SpartaResult) -> pd.DataFrame:
+    """The strongest links, and all that lead to a robust taxon."""
+    links, features = result.links, result.features
+    robust = features[(features["profile"] == TAXA) & (features["tier"] == ROBUST)]
+    strong = links["share"].rank(method="first", ascending=False) <= MAX_LINKS
+    return links[strong | links["taxon"].isin(robust["feature"])]
+
+
+def _listed(result: SpartaResult, links: pd.DataFrame) -> pd.DataFrame:
     """The features that no run kept: the strongest, and all that a link leads to."""
     rest = result.unselected.sort_values("p_value", kind="stable")
     strong = rest.groupby("profile").cumcount() < MAX_UNSELECTED
-    linked = (rest["profile"] == TAXA) & rest["feature"].isin(result.links["taxon"])
+    linked = (rest["profile"] == TAXA) & rest["feature"].isin(links["taxon"])
     return rest[strong | linked]
 
 

@@ -15,17 +15,15 @@ function classFigure(robust) {
     name: "function-classes",
     caption: [
       h("strong", {}, "Cumulative"), " functions have no robust taxon: they come from taxa that do not stand out alone. Of the rest, ",
-      h("strong", {}, "Ubiquitous"), " and ", h("strong", {}, "Specific"), " ones have the most and the fewest taxa: the top and the bottom tenth of the range. A number counts the functions at one point.",
+      h("strong", {}, "Ubiquitous"), " and ", h("strong", {}, "Specific"), " ones have the most and the fewest taxa: the top and the bottom tenth of the range. A larger mark is several functions.",
     ],
     spec: (width) => {
       const legend = { title: null, columns: width < 520 ? 2 : 4 };
       return {
         height: 300,
         data: { values },
-        layer: [
-          { mark: { type: "point", filled: true, size: 90, opacity: 0.8, cursor: "pointer" }, encoding: { x, y, color: kind("colour", legend), shape: kind("shape", legend) } },
-          { transform: [{ filter: "datum.n > 1" }], mark: { type: "text", dy: -11, fontSize: 10, color: palette.soft }, encoding: { x, y, text: { field: "n" } } },
-        ],
+        mark: { type: "point", filled: true, size: { expr: "70 * sqrt(datum.n)" }, opacity: 0.75, cursor: "pointer" },
+        encoding: { x, y, color: kind("colour", legend), shape: kind("shape", legend) },
       };
     },
     tip: ({ key, n }) => [...featureTip(study.features[key]), n > 1 && ["Also at this point", counted(n - 1, PROFILES.functions, "other")]],
@@ -42,7 +40,10 @@ function linksTable(links, rows) {
   return Report.table({
     title: "Links, one by one",
     name: "links",
-    caption: "A robust function lists all its taxa; any other kept function its strongest and its robust ones.",
+    caption: [
+      "A robust function lists all its taxa; any other kept function its strongest and its robust ones.",
+      links.length < study.n_links && ` The weakest ${format.count(study.n_links - links.length)} links are only in the exported selection.`,
+    ],
     columns: [
       ...end("function", "Function"),
       ...end("taxon", "Taxon"),
