@@ -94,11 +94,14 @@ def _boruta(selection: Selection, source: Bibliography) -> Iterator[str]:
     method = selection.info["settings"]["method"]
     percentile = method["shadow_percentile"]
     bar = "the highest" if percentile == 100 else f"percentile {percentile:g}"
+    adjusters = selection.info["settings"]["study"]["adjust_columns"]
     libraries = ", as implemented by scikit-learn, merf, BorutaShap and shap"
     yield (
         f"Features were selected by the Boruta procedure ({source('kursa2010boruta')}) "
         f"on SHAP values{libraries * (method['method'] == 'reference')}."
     )
+    if adjusters:
+        yield f"The outcome was first adjusted for {listed(adjusters)} by regression."
     yield (
         f"In each of up to {method['n_trials']} trials, a feature scored a hit if its "
         f"mean absolute SHAP value exceeded {bar} of those of shuffled copies of the "

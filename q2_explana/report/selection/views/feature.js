@@ -111,7 +111,7 @@ function relatives(result, features) {
     {
       title: "Correlated group",
       caption: group.length
-        ? `In the ${name} model these move so closely with this feature that the data can hardly tell them apart. Read them as one finding.`
+        ? `In the ${name} model these are linked to this feature by strong correlations, so the data can hardly tell them apart. Read them as one finding.`
         : `No other feature is strongly correlated with this one in the ${name} model.`,
     },
     group.length > 0 &&
@@ -178,18 +178,7 @@ async function openFeature(key, modelId) {
     title: "Result in each model",
     name: `results-${predictor.label}`,
     caption: absent.length > 0 && `Not offered to ${format.list(absent)}.`,
-    columns: resultColumns([
-      "model",
-      "rank",
-      "decision",
-      evidenceColumn(),
-      "direction",
-      "pattern",
-      "importance",
-      "slope",
-      "stability",
-      "prevalence",
-    ]),
+    columns: resultColumns(["model", "rank", ...findingColumns()]),
     rows: results,
   });
   const details = h("div", { class: "stack" });

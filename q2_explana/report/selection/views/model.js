@@ -53,18 +53,7 @@ async function modelTab(model) {
       name: `${model.model}-features`,
       caption:
         "Point at a heading for its meaning, and click it to sort. The download adds full IDs, lineages and further statistics.",
-      columns: resultColumns([
-        "rank",
-        "label",
-        "decision",
-        evidenceColumn(),
-        "direction",
-        "pattern",
-        "importance",
-        "slope",
-        "stability",
-        "prevalence",
-      ]),
+      columns: resultColumns(["rank", "label", ...findingColumns()]),
       rows: results,
       filters: [
         ["All", () => true],

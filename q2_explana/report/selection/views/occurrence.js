@@ -31,7 +31,9 @@ function occurrenceRows(predictors) {
   );
   return [...groupBy(intervalsLast, groupName)].flatMap(([heading, members]) => [
     { heading },
-    ...members.map((predictor) => ({ predictor })),
+    ...members
+      .sort((a, b) => (a.kind === "change") - (b.kind === "change"))
+      .map((predictor) => ({ predictor })),
   ]);
 }
 

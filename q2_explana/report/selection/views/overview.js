@@ -44,13 +44,15 @@ function predictionSentence(models) {
   if (!best)
     return `${several ? "No model predicts" : "The model does not predict"} ${study.unseen} clearly better than chance.`;
   const subject = several ? `The best model, ${best.name},` : "The model";
+  const where =
+    target(best) === study.outcome.name ? study.unseen : `the changes of ${study.unseen}`;
   const alone =
     best.score_adjusters == null
       ? ""
       : `; the adjustment columns alone reach ${(best.metric === "auc" ? format.fixed : format.percent)(Math.max(0, best.score_adjusters))}`;
   return best.metric === "auc"
     ? `${subject} tells the classes apart in ${study.unseen} with an AUC of ${format.fixed(best.score)} (chance is 0.5)${alone}.`
-    : `${subject} explains ${format.percent(best.score)} of the variation in ${target(best)} among ${study.unseen}${alone}.`;
+    : `${subject} explains ${format.percent(best.score)} of the variation in ${where}${alone}.`;
 }
 
 // The study's warnings, and the caveats of the given models.

@@ -128,6 +128,16 @@ function resultColumns(shown) {
 
 const evidenceName = () => (study.calibrated ? "−log₁₀ p" : "mean standardised importance");
 const evidenceColumn = () => (study.calibrated ? "q_value" : "evidence");
+const findingColumns = () => [
+  "decision",
+  evidenceColumn(),
+  "direction",
+  "pattern",
+  "importance",
+  "slope",
+  "stability",
+  "prevalence",
+];
 
 function resultTip(result) {
   return [
