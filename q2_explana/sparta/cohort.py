@@ -13,6 +13,7 @@ from q2_explana.sparta.settings import SpartaSettings
 
 # Streams of random numbers. Each is seeded apart, so no step depends on another.
 TEST_SETS, RUNS, SHUFFLES = range(3)
+SAMPLES_PER_BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Features:
     normalization: str  # still to be applied
 
     def normalized(self) -> sparse.csr_array:
-        return self._apply(self.normalization)
+        return self._normalize(self.amounts, self.normalization)
 
     def for_classifiers(self) -> np.ndarray:
         """Dense values, of which each row depends on its own sample alone.
@@ -33,14 +34,16 @@ class Features:
         TF-IGM's weight is left out. It would draw on the test samples, and it is one
         factor per feature, which neither trees nor a standardising SVM can see.
         """
-        if self.normalization != "tf-igm":
-            return self.normalized().astype(np.float32).toarray()
-        return self._apply("relative").sqrt().astype(np.float32).toarray()
+        by_sample = "none" if self.normalization == "none" else "relative"
+        values = np.empty(self.amounts.shape, np.float32)
+        for start in range(0, len(values), SAMPLES_PER_BLOCK):
+            rows = slice(start, start + SAMPLES_PER_BLOCK)
+            values[rows] = self._normalize(self.amounts[rows], by_sample).toarray()
+        return np.sqrt(values, out=values) if self.normalization == "tf-igm" else values
 
-    def _apply(self, normalization: str) -> sparse.csr_array:
-        samples = pd.RangeIndex(self.amounts.shape[0])
-        profile = Profile(samples, pd.Index(self.ids), self.amounts)
-        return normalize(profile, normalization).values
+    def _normalize(self, amounts: sparse.csr_array, how: str) -> sparse.csr_array:
+        profile = Profile(pd.RangeIndex(amounts.shape[0]), pd.Index(self.ids), amounts)
+        return normalize(profile, how).values
 
 
 @dataclass(frozen=True)

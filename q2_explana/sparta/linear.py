@@ -10,7 +10,7 @@ from scipy import optimize, sparse, special, stats
 from q2_explana.sparta.labels import Labels, averager
 
 MAX_PRIOR_DF = 1e6
-COLUMNS_PER_BLOCK = 1000
+VALUES_PER_BLOCK = 2_000_000
 
 
 def linear_p_values(values: sparse.csr_array, labels: Labels) -> np.ndarray:
@@ -21,14 +21,14 @@ def linear_p_values(values: sparse.csr_array, labels: Labels) -> np.ndarray:
     """
     pairs = labels.subjects * labels.n_classes + labels.classes
     cells, cell_of = np.unique(pairs, return_inverse=True)
-    means = averager(cell_of) @ values
+    to_means = averager(cell_of)
     subjects, classes = np.divmod(cells, labels.n_classes)
     changes = np.bincount(subjects)[subjects] > 1
     design = np.eye(labels.n_classes)[classes]
     tests = np.array(
         [
-            _moderated_f_test(means[rows], design[rows], blocks[rows])
-            for rows, blocks in ((~changes, 0 * subjects), (changes, subjects))
+            _moderated_f_test(values, to_means[rows], design[rows], groups[rows])
+            for rows, groups in ((~changes, 0 * subjects), (changes, subjects))
             if rows.any()
         ]
     )
@@ -51,7 +51,10 @@ def fit_variance_prior(variances: np.ndarray, df: int) -> tuple[float, float]:
 
 
 def _moderated_f_test(
-    values: sparse.csr_array, design: np.ndarray, groups: np.ndarray
+    values: sparse.csr_array,
+    to_means: sparse.csr_array,
+    design: np.ndarray,
+    groups: np.ndarray,
 ) -> np.ndarray:
     """P-values of the design, beyond a mean for each group."""
     groups = np.unique(groups, return_inverse=True)[1]
@@ -61,7 +64,7 @@ def _moderated_f_test(
     df_classes = basis.shape[1]
     df = len(groups) - (groups.max() + 1) - df_classes
 
-    total, explained, rounding = _sums_of_squares(values.tocsc(), basis, groups)
+    total, explained, rounding = _sums_of_squares(values, to_means, basis, groups)
     residual = np.maximum(total - explained, 0)
     noisy = residual > rounding
     if df < 1 or not df_classes or not noisy.any():
@@ -74,12 +77,16 @@ def _moderated_f_test(
 
 
 def _sums_of_squares(
-    values: sparse.csc_array, basis: np.ndarray, groups: np.ndarray
+    values: sparse.csr_array,
+    to_means: sparse.csr_array,
+    basis: np.ndarray,
+    groups: np.ndarray,
 ) -> np.ndarray:
     """Per column: within the groups, along the basis, and what rounding could leave."""
     sums = []
-    for start in range(0, values.shape[1], COLUMNS_PER_BLOCK):
-        block = values[:, start : start + COLUMNS_PER_BLOCK].toarray()
+    width = max(1, VALUES_PER_BLOCK // values.shape[0])
+    for start in range(0, values.shape[1], width):
+        block = to_means @ values[:, start : start + width].toarray()
         centred = block - (averager(groups) @ block)[groups]
         # einsum, because the last digit of a BLAS product can depend on its threads.
         parts = centred, np.einsum("ik,ij->kj", basis, centred), 1e-7 * block

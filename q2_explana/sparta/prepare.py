@@ -26,7 +26,7 @@ from q2_explana.study.tables import Measurements, describe
 
 FUNCTIONAL_TABLE = "functional-table"
 MIN_CLASS_SUBJECTS = 5
-MAX_VALUES = 100_000_000  # samples times features, of one profile
+MAX_VALUES = 250_000_000  # samples times features, of one profile
 MAX_SVM_SAMPLES = 10_000
 LOW_COVERAGE = 0.5
 
