@@ -71,11 +71,18 @@ def _slopes(
         for start in range(0, len(own), width):
             columns = own[start : start + width]
             values = _with_log_shares(study, design, columns)
-            scale = np.where(indicators[columns], 1, np.nanstd(values, axis=0))
+            scale = np.where(indicators[columns], 1, _spread(task, values))
             fitted = mixed_slopes(values, response, design.subjects, task.covariates)
             slopes[columns] = fitted * scale[:, None]
             progress((target + (start + len(columns)) / len(own)) / len(task.responses))
     return slopes
+
+
+def _spread(task: Task, values: np.ndarray) -> np.ndarray:
+    """The standard deviation of what a slope is fitted to: rows, or subjects' means."""
+    if task.repeated and not task.mixed:
+        values = pd.DataFrame(values).groupby(task.design.subjects).mean().to_numpy()
+    return np.nanstd(values, axis=0)
 
 
 def _with_log_shares(study: Study, design: Design, columns: np.ndarray) -> np.ndarray:

@@ -169,6 +169,9 @@ def test_a_label_fixed_per_subject_is_scored_on_unseen_subjects():
     assert summary["r2_all"] > 0.5  # the paper's figure only recognises subjects
     assert summary["score_low"] < 0.5 < summary["score_high"]
     assert np.isnan(summary["subject_variance"])
+    means = columns.groupby("subject")["down"].mean()
+    expected = np.polyfit(means / means.std(ddof=0), 1 - np.arange(40) % 2, 1)[0]
+    assert by_feature(selection)["slope"]["down"] == pytest.approx(expected, abs=1e-5)
     assert not selection.info["models"]["original"]["mixed"]
 
 
