@@ -20,6 +20,9 @@ from q2_explana.sparta.labels import shuffle
 # Many shallow trees: deep splits fit noise, and would blur the importances.
 TREES_PER_ESTIMATOR = 4
 MAX_DEPTH = 3
+# Chance gives one high importance more easily than a high AUC. On equal terms it would
+# hide much of the usual signal, which is spread over many features.
+TOP_IMPORTANCE_HANDICAP = 1.5  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,10 @@ class Shuffles:
         The AUC sees many weak features, and the top importance a few strong ones. A
         labelling stands out by the higher of the two, each in standard deviations.
         """
-        scores = np.nan_to_num([self.aucs, np.sqrt(self.top_importances)])
+        scores = np.nan_to_num([self.aucs, np.log(self.top_importances + 1e-12)])
         spreads = np.maximum(scores.std(axis=1, keepdims=True), 1e-12)
-        excess = ((scores - scores.mean(axis=1, keepdims=True)) / spreads).max(axis=0)
+        by_auc, by_top = (scores - scores.mean(axis=1, keepdims=True)) / spreads
+        excess = np.maximum(by_auc, by_top - TOP_IMPORTANCE_HANDICAP)
         return float(np.mean(excess >= excess[0]))
 
 

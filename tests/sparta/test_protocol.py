@@ -13,7 +13,7 @@ from q2_explana.sparta.prepare import prepare_cohort
 from q2_explana.sparta.protocol import analyse
 from q2_explana.sparta.result import schemas
 from q2_explana.sparta.run import Iteration, make_run
-from q2_explana.sparta.shuffles import shuffle_labels
+from q2_explana.sparta.shuffles import Shuffles, shuffle_labels
 from q2_explana.sparta.summary import summarize
 from q2_explana.study import RawTable
 
@@ -146,6 +146,16 @@ def test_the_shuffled_label_test_is_calibrated_for_repeated_subjects(inputs_of, 
         p_values.append(shuffle_labels(cohort, 1, silent)["taxa"].p_value)
     assert np.mean(p_values) == pytest.approx(0.525, abs=0.12)
     assert np.count_nonzero(np.array(p_values) <= 0.05) <= 5
+
+
+@pytest.mark.parametrize(
+    ("auc", "top", "has_signal"), [(0.8, 1, True), (0.5, 4, True), (0.55, 1.3, False)]
+)
+def test_a_high_auc_or_one_outstanding_feature_is_signal(auc, top, has_signal):
+    rng = np.random.default_rng(0)
+    aucs, tops = rng.normal(0.5, 0.08, 200), rng.lognormal(0, 0.2, 200)
+    aucs[0], tops[0] = auc, top
+    assert (Shuffles(aucs, tops, np.empty(0)).p_value <= 0.01) == has_signal
 
 
 def test_order_and_threads_change_nothing(result, simulated, inputs_of, quick):
