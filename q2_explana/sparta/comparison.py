@@ -23,6 +23,13 @@ def corrected_p_value(differences: np.ndarray, test_to_train: float) -> float:
     return float(2 * stats.t.sf(abs(differences.mean()) / error, len(differences) - 1))
 
 
+def first_among_best(scores: np.ndarray, test_to_train: float) -> int:
+    """Of runs by candidates, the first within one standard error of the best mean."""
+    shortfalls = scores[:, scores.mean(axis=0).argmax()] - scores.T
+    errors = np.nan_to_num([_corrected_error(s, test_to_train) for s in shortfalls])
+    return int(np.argmax(shortfalls.mean(axis=1) <= errors))
+
+
 def compare_profiles(
     taxa: np.ndarray, functions: np.ndarray, test_to_train: float
 ) -> dict[str, float | None]:

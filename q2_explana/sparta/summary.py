@@ -12,6 +12,7 @@ from q2_explana.sparta.comparison import (
     compare_profiles,
     corrected_margin,
     corrected_p_value,
+    first_among_best,
 )
 from q2_explana.sparta.features import consensus, describe, q_values
 from q2_explana.sparta.links import link
@@ -92,9 +93,12 @@ class _Profile:
 
     @property
     def iteration(self) -> int:
-        """Chosen without the test AUCs, which the choice would otherwise flatter."""
+        """Chosen without the test AUCs, which the choice would otherwise flatter.
+
+        A further selection drops most of the list, so it must gain more than noise.
+        """
         scores = [[each.validation_auc for each in run[1:]] for run in self.runs]
-        return 1 + int(np.median(scores, axis=0).argmax())
+        return 1 + first_among_best(np.array(scores), self.cohort.test_to_train)
 
     @property
     def chosen(self) -> list[Iteration]:

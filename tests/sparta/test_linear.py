@@ -6,6 +6,7 @@ from q2_explana.sparta.comparison import (
     compare_profiles,
     corrected_margin,
     corrected_p_value,
+    first_among_best,
 )
 from q2_explana.sparta.labels import Labels
 from q2_explana.sparta.linear import fit_variance_prior, linear_p_values
@@ -75,6 +76,13 @@ def test_the_corrected_test_is_the_paired_t_test_when_runs_do_not_overlap():
     assert corrected_p_value(differences, 0.25) == pytest.approx(
         2 * stats.t.sf(widened, 4)
     )
+
+
+def test_a_later_candidate_must_win_by_more_than_noise():
+    first = np.array([0.80, 0.70, 0.90, 0.85])
+    noise = np.array([0.04, -0.03, 0.03, -0.02])
+    assert first_among_best(np.column_stack([first, first + noise]), 0.25) == 0
+    assert first_among_best(np.column_stack([first, first + noise + 0.05]), 0.25) == 1
 
 
 def test_one_run_or_equal_scores_show_no_difference():

@@ -108,7 +108,8 @@ def _selection(result: SpartaResult, source: Bibliography) -> Iterator[str]:
         rows = zip(profiles["iteration"], profiles["profile"])
         chosen = listed(f"{iteration} for {name}" for iteration, name in rows)
         yield (
-            f"The number of selections ({chosen}) was that with the best median AUC in "
+            f"The number of selections ({chosen}) was the smallest whose mean AUC was "
+            "within one standard error of the best in "
             f"a {N_FOLDS}-fold cross-validation that repeated the selection within "
             f"each run's training {unit}, so that test sets played no part."
         )
