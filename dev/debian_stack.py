@@ -34,7 +34,8 @@ if __name__ == "__main__":
 STARTUP = (
     "import os, sys; sys.dont_write_bytecode = False; "
     "os.environ['CONDA_PREFIX'] = sys.prefix; "
-    "os.environ['TMPDIR'] = os.path.join(sys.prefix, 'tmp')\n"
+    "os.environ.get('TMPDIR', '').startswith(sys.prefix + os.sep) "
+    "or os.environ.update(TMPDIR=os.path.join(sys.prefix, 'tmp'))\n"
 )
 
 

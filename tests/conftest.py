@@ -23,10 +23,13 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def qiime_environment():
-    """Variables under which ``qiime`` belongs to the Python that runs the tests."""
+def qiime_environment(tmp_path_factory):
+    """Variables under which ``qiime`` belongs to the Python that runs the tests.
+
+    TMPDIR holds QIIME 2's cache, in which two runs of one pipeline would collide.
+    """
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    return os.environ | {"PATH": path}
+    return os.environ | {"PATH": path, "TMPDIR": str(tmp_path_factory.mktemp("tmp"))}
 
 
 @pytest.fixture

@@ -1,0 +1,89 @@
+"""Time one action in a process of its own, by command line or by Python API.
+
+This process imports nothing large: a child's peak memory starts at its parent's.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+BENCHMARKS = Path(__file__).resolve().parents[1]
+PUBLIC_STUDIES = BENCHMARKS.parents[1] / "shared" / "data"
+QIIME = Path(sys.executable).with_name("qiime")
+BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall: float
+    cpu: float
+    megabytes: float
+    output: str = ""
+
+
+@dataclass(frozen=True)
+class Call:
+    """An action, with paths for its inputs and metadata."""
+
+    action: str
+    inputs: dict = field(default_factory=dict)
+    metadata: str | None = None
+    parameters: dict = field(default_factory=dict)
+
+    def with_options(self, **parameters) -> "Call":
+        return replace(self, parameters=self.parameters | parameters)
+
+    def flags(self) -> list[str]:
+        words = ["--m-metadata-file", self.metadata] if self.metadata else []
+        for prefix, options in (("i", self.inputs), ("p", self.parameters)):
+            for name, value in options.items():
+                values = value if isinstance(value, list) else [value]
+                words += [f"--{prefix}-{name.replace('_', '-')}", *values]
+        return [str(word) for word in words]
+
+
+def run(*command, env: dict | None = None) -> Cost:
+    """Run a command to its end, and give what it cost and what it printed."""
+    words = [str(word) for word in command]
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            words, stdout=out, stderr=errors, env=os.environ | (env or {})
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        errors.seek(0)
+        if child.returncode:
+            raise RuntimeError(
+                f"{' '.join(words[:4])} failed:\n{errors.read()[-2000:]}"
+            )
+        megabytes = usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e6
+        return Cost(wall, usage.ru_utime + usage.ru_stime, megabytes, out.read())
+
+
+def run_module(name: str, *arguments) -> Cost:
+    path = {"PYTHONPATH": str(BENCHMARKS)}
+    return run(sys.executable, "-m", f"timing.{name}", *arguments, env=path)
+
+
+def by_command(call: Call, keep: Path | None = None, env: dict | None = None) -> Cost:
+    """The whole ``qiime`` command, from start-up to saved outputs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        command = (QIIME, "explana", call.action.replace("_", "-"), *call.flags())
+        # QIIME 2's cache lies in TMPDIR. An empty one holds no earlier run to resume.
+        env = {"TMPDIR": scratch} | (env or {})
+        return run(*command, "--output-dir", keep or Path(scratch, "out"), env=env)
+
+
+def by_api(call: Call) -> Cost:
+    """The Python call alone, with QIIME 2 and the inputs already loaded."""
+    process = run_module("api", json.dumps(asdict(call)))
+    inside = json.loads(process.output.splitlines()[-1])
+    return Cost(inside["wall"], inside["cpu"], process.megabytes)

@@ -1,0 +1,106 @@
+"""Both pipelines under parsl, with the configurations that the manual shows."""
+
+import re
+from pathlib import Path
+
+import pytest
+import qiime2
+from qiime2.sdk import parallel_config
+
+from q2_explana.registration import cohort_data
+from q2_explana.selection import run as selection_run
+from q2_explana.sparta import run as sparta_run
+
+MANUAL = (Path(__file__).parents[2] / "docs/cluster.md").read_text()
+CONFIGURATIONS = dict(re.findall(r"## ([^\n]+)\n[^#]*?```toml\n(.*?)```", MANUAL, re.S))
+read_configuration = getattr(parallel_config, "load_config_from_file", None) or (
+    parallel_config.get_config_from_file
+)
+
+
+@pytest.fixture(scope="module")
+def calls(arguments):
+    sparta = {
+        "table": cohort_data.table(),
+        "function_counts": cohort_data.function_counts(),
+        "metadata": cohort_data.metadata(),
+        "outcome_column": "status",
+        "n_runs": 3,
+        "n_iterations": 2,
+        "n_classifiers": 2,
+        "n_estimators": 30,
+    }
+    return {"select_features": arguments, "sparta_functional": sparta}
+
+
+@pytest.fixture(scope="module")
+def serial(actions, calls, files_of):
+    return {
+        name: files_of(actions[name](**options).selection)
+        for name, options in calls.items()
+    }
+
+
+@pytest.fixture
+def configure(tmp_path, monkeypatch, qiime_environment):
+    monkeypatch.chdir(tmp_path)  # parsl writes its logs here
+    monkeypatch.setenv("PATH", qiime_environment["PATH"])
+
+    def load(name):
+        text = CONFIGURATIONS[name]
+        # Without an address of its own, parsl would look for one on the network.
+        assert "HighThroughput" not in text or 'address = "127.0.0.1"' in text
+        Path("parsl.toml").write_text(text)
+        return parallel_config.ParallelConfig(*read_configuration("parsl.toml"))
+
+    return load
+
+
+@pytest.mark.parametrize("name", ["Threads", "Separate processes"])
+def test_a_parallel_run_equals_a_serial_one(
+    name, configure, actions, calls, serial, files_of
+):
+    with configure(name):
+        for pipeline, options in calls.items():
+            selection, report = actions[pipeline].parallel(**options)._result()
+            assert files_of(selection) == serial[pipeline]
+            assert "index.html" in files_of(report)
+
+
+@pytest.mark.parametrize("in_parallel", [False, True])
+@pytest.mark.parametrize(
+    ("pipeline", "module", "function", "steps"),
+    [
+        ("select_features", selection_run, "select_model", ["previous", "pairwise"]),
+        ("sparta_functional", sparta_run, "make_run", [2, 3]),
+    ],
+)
+def test_a_failed_run_resumes_with_the_steps_that_did_not_finish(
+    pipeline, module, function, steps, in_parallel, request, monkeypatch, tmp_path
+):
+    action = request.getfixturevalue("actions")[pipeline]
+    options = request.getfixturevalue("calls")[pipeline]
+    expected = request.getfixturevalue("serial")[pipeline]
+    real, failing, fitted = getattr(module, function), set(steps), []
+
+    def fit_or_fail(data, step, *rest):
+        if step in failing:
+            raise MemoryError("no room")
+        fitted.append(step)
+        return real(data, step, *rest)
+
+    def run():
+        with cache, cache.create_pool("steps", reuse=True):
+            if not in_parallel:
+                return action(**options)
+            with request.getfixturevalue("configure")("Threads"):
+                return action.parallel(**options)._result()
+
+    monkeypatch.setattr(module, function, fit_or_fail)
+    cache = qiime2.Cache(tmp_path / "cache")
+    with pytest.raises(Exception, match=r"no room|[Dd]ependency failure"):
+        run()
+    failing.clear()
+    fitted.clear()
+    assert request.getfixturevalue("files_of")(run().selection) == expected
+    assert sorted(fitted) == sorted(steps)
