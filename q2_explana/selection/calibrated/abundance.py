@@ -4,6 +4,8 @@ A composition gives only ratios. Each sample is measured against a *reference*, 
 features that show no tie to the outcome, and thinned to a common depth on that scale.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 from scipy.special import exp1
@@ -14,41 +16,70 @@ from q2_explana.study.data import Table
 MIN_FEATURES = 10
 # Shallower samples are extrapolated; a lower depth would blur every rare feature.
 COMMON_DEPTH_QUANTILE = 0.1
+# A feature with a score further than this from the median leaves the reference.
+TYPICAL_Z = 2.0
 
-_LOG_GRID = np.linspace(-12, 4, 513)
-_EIN_GAP = exp1(np.exp(_LOG_GRID))
+# The exponential integral on a fine grid of logarithms, as it is slow to compute.
+_FIRST_LOG, _STEPS_PER_LOG = -16, 2048
+_GRID = np.exp(_FIRST_LOG + np.arange(20 * _STEPS_PER_LOG) / _STEPS_PER_LOG)
+_EIN = (np.log(_GRID) + np.euler_gamma + exp1(_GRID)).astype(np.float32)
+_TWO_OR_MORE = (1 - np.exp(-_GRID) * (1 + _GRID)).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Levels:
+    logs: np.ndarray  # samples by features
+    # How far a feature's log moves with that of all features; rare ones move little.
+    response: np.ndarray
+    log_depths: np.ndarray | None  # of each sample's reads of the reference
 
 
 class Abundances:
-    """One table's features on a log scale, against a reference."""
+    """One table's features on a log scale, against any reference."""
 
     def __init__(self, table: Table, chosen: np.ndarray) -> None:
-        self.shares = None if table.shares is None else table.shares[:, chosen]
-        self.log_ratios = table.values[:, chosen] if self.shares is None else None
-        self.depths = table.depths
-        self.n_features = len(chosen)
+        self.has_typical = len(chosen) >= MIN_FEATURES
+        self.counts = None
+        if table.shares is None or table.depths is None:
+            self.log_ratios = table.values[:, chosen]
+            return
+        shares, self.depths = table.shares[:, chosen], table.depths
+        # Steady features say most about a sample's size.
+        self.weights = shares.sum(axis=0) / shares.multiply(shares).sum(axis=0)
+        shares.data = shares.data * np.repeat(self.depths, np.diff(shares.indptr))
+        self.counts = shares
 
-    def against(self, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """Samples by features, and the log of each sample's reads of the reference."""
-        has_typical = self.n_features >= MIN_FEATURES
-        if self.log_ratios is not None:
-            centre = self.log_ratios[:, reference].mean(axis=1, keepdims=True)
-            return self.log_ratios - centre * has_typical, None
-        assert self.shares is not None and self.depths is not None
-        sizes = _sizes(self.shares, reference) if has_typical else 1
-        depths = self.depths * sizes
+    def against(self, reference: np.ndarray) -> Levels:
+        if self.counts is None:
+            logs, log_depths = self.log_ratios.copy(), None
+            response = np.ones(logs.shape[1], np.float32)
+        else:
+            logs, log_depths = self._thinned(self.counts, reference)
+            response = np.maximum(np.minimum(logs, 1).mean(axis=0), 1e-3)
+        if self.has_typical:
+            # A sum follows its largest terms; a mean of logarithms is steadier.
+            variances = logs.var(axis=0)
+            weights = (
+                reference * response / (variances + 0.01 * variances.mean() + 1e-9)
+            )
+            common = logs @ weights / (response @ weights)
+            logs -= np.outer(common - common.mean(), response)
+        return Levels(logs, response, log_depths)
+
+    def _thinned(
+        self, counts: sparse.csr_array, reference: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        depths = self.depths
+        if self.has_typical:
+            sizes = counts @ (self.weights * reference) / depths
+            depths = depths * np.maximum(sizes / sizes.mean(), 1e-3)
         kept = np.quantile(depths, COMMON_DEPTH_QUANTILE) / depths
-        logs = self.shares.copy()
-        per_sample = np.diff(logs.indptr)
-        reads = logs.data * np.repeat(self.depths, per_sample)
-        logs.data = thinned_log(reads, np.repeat(kept, per_sample)).astype(np.float32)
-        return logs.toarray(), np.log(depths)
-
-    def responsiveness(self, logs: np.ndarray) -> np.ndarray:
-        """How far each feature's log moves when all features double, over log 2."""
-        if self.shares is None:
-            return np.ones(self.n_features)
-        return np.maximum(np.minimum(logs, 1).mean(axis=0), 1e-3)
+        logs = thinned_log(
+            counts.data.clip(1e-10, 1e30).astype(np.float32),
+            np.repeat(kept.astype(np.float32), np.diff(counts.indptr)),
+        )
+        thinned = sparse.csr_array((logs, counts.indices, counts.indptr), counts.shape)
+        return thinned.toarray(), np.log(depths)
 
 
 def thinned_log(reads: np.ndarray, kept: np.ndarray) -> np.ndarray:
@@ -57,18 +88,10 @@ def thinned_log(reads: np.ndarray, kept: np.ndarray) -> np.ndarray:
     It acts as a logarithm that is 0 for no reads. Being a mean over all rarefactions,
     its expectation does not depend on depth, and it draws nothing.
     """
-    left = reads * kept
-    log_left = np.log(left)
-    poisson = log_left + np.euler_gamma + np.interp(log_left, _LOG_GRID, _EIN_GAP)
-    binomial = (1 - np.exp(-left) * (1 + left)) / (2 * np.maximum(reads, 1))
-    return np.where(log_left < _LOG_GRID[0], left, poisson + binomial)
-
-
-def _sizes(shares: sparse.csr_array, reference: np.ndarray) -> np.ndarray:
-    """The reference's share of each sample, weighted so that steady features count most."""
-    weights = reference * shares.sum(axis=0) / shares.multiply(shares).sum(axis=0)
-    sizes = shares @ weights
-    return np.maximum(sizes / sizes.mean(), 1e-3)
+    log_left = np.log(reads * kept)
+    steps = ((log_left - _FIRST_LOG) * _STEPS_PER_LOG + 0.5).astype(np.int32)
+    poisson = np.maximum(_EIN.take(steps, mode="clip"), log_left + np.euler_gamma)
+    return poisson + _TWO_OR_MORE.take(steps, mode="clip") / (2 * np.maximum(reads, 1))
 
 
 def typical_features(z: np.ndarray, drag: np.ndarray) -> np.ndarray:
@@ -86,4 +109,4 @@ def typical_features(z: np.ndarray, drag: np.ndarray) -> np.ndarray:
             share = np.cumsum(unit[usable][order]) / unit[usable].sum()
             median = shifts[order][np.searchsorted(share, 0.5)]
             distance = np.maximum(distance, np.abs(scores - median * unit))
-    return distance <= max(2.5, np.quantile(distance, 0.4))
+    return distance <= max(TYPICAL_Z, np.quantile(distance, 0.4))

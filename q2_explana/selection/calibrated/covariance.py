@@ -9,6 +9,7 @@ from q2_explana.selection.calibrated.layout import Layout
 # Of the outcome's variance. It keeps an outcome that is a function of time invertible.
 NOISE_FLOOR = 1e-3
 MAX_STEPS = 12
+WORK = 10_000_000
 
 
 def square_blocks(layout: Layout, blocks: list[np.ndarray]) -> BlockMatrix:
@@ -81,12 +82,16 @@ def _score(
     n_patterns = layout.patterns[0].shape[1]
     score, information = np.zeros(n_patterns), np.zeros((n_patterns, n_patterns))
     for (stack, block), patterns in zip(whitener, layout.patterns):
-        whitened = block[:, None] @ patterns @ transposed(block)[:, None]
-        own = residuals[stack.outputs]
-        surprise = own @ transposed(own) - np.eye(own.shape[1])
-        flat = whitened.reshape(len(own), n_patterns, -1)
-        score += np.einsum("spk,sk->p", flat, surprise.reshape(len(own), -1))
-        information += (flat @ transposed(flat)).sum(axis=0)
+        n_subjects, size = stack.outputs.shape
+        weighed = transposed(block) @ residuals[stack.outputs]
+        excess = weighed @ transposed(weighed) - transposed(block) @ block
+        flat = patterns.reshape(n_subjects, n_patterns, -1)
+        score += (flat @ excess.reshape(n_subjects, -1, 1)).sum(axis=0)[:, 0]
+        # The information only sets the step, so a few long series stand in for all.
+        some = slice(None, None, 1 + min(n_subjects * size**3 // WORK, n_subjects // 3))
+        whitened = block[some, None] @ patterns[some] @ transposed(block[some, None])
+        flat = whitened.reshape(len(whitened), n_patterns, -1)
+        information += n_subjects * (flat @ transposed(flat)).mean(axis=0)
     return score, information
 
 

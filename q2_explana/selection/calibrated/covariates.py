@@ -63,19 +63,23 @@ def gap_rows(study: Study, design: Design) -> np.ndarray:
     """Everything changes more over a longer gap, whether or not it matters."""
     if design.reference is None:
         return np.empty((len(design.later), 0))
-    n_units = len(design.later)
-    if design.outcome.fixed_per_subject:
-        n_units = design.subjects[-1] + 1
     gaps = elapsed(study, design)
     # Equal gaps between fractional times differ by rounding.
     gaps = np.round(gaps / np.abs(gaps).max(), 9)
-    return smooth_basis(gaps, _knots_for(n_units // 2, 4))
+    return smooth_basis(gaps, _knots_for(_n_units(design) // 2, 4))
 
 
 def depth_rows(design: Design, log_depths: np.ndarray) -> np.ndarray:
     """Shallow samples are noisier, which a curve or a size of change would pick up."""
     ends = [design.later] + ([] if design.reference is None else [design.reference])
-    return np.column_stack([log_depths[end] - log_depths.mean() for end in ends])
+    basis = smooth_basis(log_depths, _knots_for(_n_units(design) // 4, 4))
+    return np.hstack([basis[end] for end in ends])
+
+
+def _n_units(design: Design) -> int:
+    if design.outcome.fixed_per_subject:
+        return design.subjects[-1] + 1
+    return len(np.unique(design.later))
 
 
 def _knots_for(n_units: int, most: int) -> int:

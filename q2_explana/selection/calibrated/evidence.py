@@ -51,7 +51,7 @@ class Evidence:
 
 
 def q_values(p: np.ndarray) -> np.ndarray:
-    return false_discovery_control(np.nan_to_num(p, nan=1).clip(max=1))
+    return false_discovery_control(np.nan_to_num(p, nan=1))
 
 
 def contributions(p: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,15 +1,9 @@
-"""A design's independent pieces of information, and the ways they may be correlated.
-
-Rows can outnumber the facts in them. Pairwise has a row per pair but a fact per visit,
-and an outcome that never changes has one fact per subject. Each subject's rows are
-therefore reduced to *units* before anything is counted or tested.
-"""
+"""The ways in which the units of one subject may be correlated."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from q2_explana.selection.calibrated.blocks import (
     BlockMatrix,
@@ -19,6 +13,7 @@ from q2_explana.selection.calibrated.blocks import (
     stack_subjects,
     transposed,
 )
+from q2_explana.selection.calibrated.units import Units, anchor_matrix, reduce_subjects
 from q2_explana.study.data import Design, Study
 
 
@@ -38,96 +33,48 @@ class Layout:
         return np.cumsum(self.sizes) - self.sizes
 
 
-@dataclass(frozen=True)
-class _Subject:
-    reduction: np.ndarray  # units by rows
-    loadings: np.ndarray  # units by samples
-    samples: np.ndarray
-    anchors: np.ndarray  # units by samples
-
-
 def lay_out(study: Study, design: Design, keep_mean_change: bool) -> Layout:
     """With ``keep_mean_change``, Pairwise gets a unit for the mean of its rows.
 
     Without that unit an intercept acts as a trend over visits and removes it.
     """
+    subjects = reduce_subjects(design, keep_mean_change)
     row_counts = np.bincount(design.subjects)
-    subjects = [
-        _reduce(design, rows, keep_mean_change)
-        for rows in np.split(np.arange(row_counts.sum()), np.cumsum(row_counts)[:-1])
-    ]
     sizes = np.array([len(subject.reduction) for subject in subjects])
     times = study.samples["time"].to_numpy(float)
+    times = times - times.min()
     scales = _time_scales(times, study.subjects)
+    from_middle = times[design.later]
+    if design.reference is not None:
+        from_middle -= times[design.reference]
+    from_middle -= from_middle.mean()
     stacks, reductions, patterns, noisy = [], [], [], []
     for members in stack_subjects(sizes):
-        index = padded_index(row_counts, members), padded_index(sizes, members)
-        stacks.append(Stack(members, *index))
-        reduction = padded([subjects[member].reduction for member in members])
-        loadings = padded([subjects[member].loadings for member in members])
-        reductions.append(reduction)
-        rows = np.eye(reduction.shape[1]) * (index[1] >= 0)[:, None]
-        shared = _outer(reduction.sum(axis=2))
-        samples = loadings @ transposed(loadings)
-        noisy.append(rows + shared if design.reference is None else rows / 2 + samples)
-        found = [rows]
-        if sizes.max() > 1:
-            found += [shared, samples]
+        own = [subjects[member] for member in members]
+        stack = Stack(
+            members, padded_index(row_counts, members), padded_index(sizes, members)
+        )
+        reduction = padded([subject.reduction for subject in own])
+        loadings = padded([subject.loadings for subject in own])
+        rows = np.eye(reduction.shape[1]) * (stack.outputs >= 0)[:, None]
+        shared = _outer(reduction.sum(axis=2, keepdims=True))
+        samples = _outer(loadings)
+        found = [rows] if sizes.max() == 1 else [rows, shared, samples]
         if scales is not None and not design.outcome.fixed_per_subject:
-            elapsed = times - times.min()
-            clock = padded([elapsed[None, subjects[m].samples] for m in members])
-            found += [
-                loadings @ pattern @ transposed(loadings)
-                for pattern in _over_time(clock, elapsed.mean(), scales)
-            ]
+            found += _over_time(own, times, scales)
+            # Slopes that turn about the middle of the study, not about its start.
+            turning = from_middle[stack.inputs, None] / scales[-1]
+            found.append(_outer(reduction @ turning))
+        stacks.append(stack)
+        reductions.append(reduction)
         patterns.append(np.stack(found, axis=1))
+        noisy.append(rows + shared if design.reference is None else rows / 2 + samples)
     return Layout(
         BlockMatrix(stacks, reductions, sizes.sum()),
         sizes,
         patterns,
         noisy,
-        _anchors(subjects, len(times)),
-    )
-
-
-def _reduce(design: Design, rows: np.ndarray, keep_mean_change: bool) -> _Subject:
-    ends = [design.later[rows]]
-    if design.reference is not None:
-        ends.append(design.reference[rows])
-    samples = np.unique(ends)
-    later = (ends[0][:, None] == samples).astype(float)
-    contrasts = later - sum(end[:, None] == samples for end in ends[1:])
-    if design.outcome.fixed_per_subject:
-        reduction = np.full((1, len(rows)), 1 / len(rows))
-        anchors = np.full((1, len(samples)), 1 / len(samples))
-    elif design.model == "pairwise" and len(rows) > 1:
-        reduction, anchors = _span(contrasts, keep_mean_change)
-    else:
-        reduction, anchors = np.eye(len(rows)), later
-    return _Subject(reduction, reduction @ contrasts, samples, anchors)
-
-
-def _span(contrasts: np.ndarray, keep_mean: bool) -> tuple[np.ndarray, np.ndarray]:
-    """An orthonormal basis of the pairs' changes, built up in order of time."""
-    # Among visits that pairs link together, the first is implied by the others.
-    _, linked = connected_components(contrasts.T @ contrasts != 0, directed=False)
-    free = np.ones(len(linked), bool)
-    free[np.unique(linked, return_index=True)[1]] = False
-    basis = np.linalg.qr(contrasts[:, free])[0]
-    anchors = np.eye(len(linked))[free]
-    mean = 1 - basis @ basis.sum(axis=0)
-    if keep_mean and mean @ mean > 1e-8:
-        basis = np.column_stack([basis, mean / np.linalg.norm(mean)])
-        anchors = np.vstack([anchors, anchors.mean(axis=0)])
-    return basis.T, anchors
-
-
-def _anchors(subjects: list[_Subject], n_samples: int) -> sparse.csr_array:
-    local = sparse.block_diag([subject.anchors for subject in subjects], format="coo")
-    samples = np.concatenate([subject.samples for subject in subjects])
-    return sparse.csr_array(
-        (local.data, (local.row, samples[local.col])),
-        shape=(local.shape[0], n_samples),
+        anchor_matrix(subjects, len(times)),
     )
 
 
@@ -141,17 +88,20 @@ def _time_scales(times: np.ndarray, subjects: np.ndarray) -> np.ndarray | None:
 
 
 def _over_time(
-    clock: np.ndarray, middle: float, scales: np.ndarray
+    subjects: list[Units], times: np.ndarray, scales: np.ndarray
 ) -> list[np.ndarray]:
+    moments = [subject.by_moment(times) for subject in subjects]
+    loadings = padded([loading for loading, _ in moments])
+    clock = padded([moment[None] for _, moment in moments])
     apart = np.abs(clock - transposed(clock))
-    return [
+    patterns = [
         *(np.exp(-apart / scale) for scale in scales),  # fading memory
         np.exp(-((apart / scales[-1]) ** 2)),  # smooth curves
         np.minimum(clock, transposed(clock)) / scales[-1],  # random walks
-        _outer((clock[:, 0] - middle) / scales[-1]),  # each subject's own slope
-        _outer(clock[:, 0] / scales[-1]),  # the same, from a common start
+        _outer(transposed(clock) / scales[-1]),  # each subject's own slope
     ]
+    return [loadings @ pattern @ transposed(loadings) for pattern in patterns]
 
 
-def _outer(vectors: np.ndarray) -> np.ndarray:
-    return vectors[:, :, None] * vectors[:, None, :]
+def _outer(columns: np.ndarray) -> np.ndarray:
+    return columns @ transposed(columns)

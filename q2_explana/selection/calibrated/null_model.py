@@ -76,7 +76,7 @@ class NullModel:
             return innovations[:, 0]
 
         strata = self._strata(problem)
-        first_pass = innovate(inverse(layout, factors))
+        first_pass = self._restored(innovate(inverse(layout, factors)))
         spread = np.sqrt(
             unevenness.relative_variances(first_pass, strata, layout.sizes)
         )
@@ -99,6 +99,10 @@ class NullModel:
         self.basis = basis_of(weigher @ covariates).astype(np.float32)
         self._calibrate(innovate(whitener), strata, problem.probes)
 
+    def _restored(self, innovations: np.ndarray) -> np.ndarray:
+        """Undo the shrinking that comes of fitting the covariates."""
+        return innovations * np.sqrt(len(innovations) / self.freedom)
+
     def _strata(self, problem: Problem) -> np.ndarray:
         # A subject's first innovation holds its whole level, so it is a kind apart.
         first = np.zeros(self.layout.sizes.sum())
@@ -113,8 +117,7 @@ class NullModel:
         innovations /= max(1, np.sqrt(innovations @ innovations / self.freedom))
         third, fourth = unevenness.cumulants(innovations, strata)
         self.third, self.fourth = third.astype(np.float32), fourth.astype(np.float32)
-        # Fitting the covariates shrinks the innovations, and shadows must not gain by it.
-        restored = innovations * np.sqrt(len(innovations) / self.freedom)
+        restored = self._restored(innovations)
         loadings = self.loadings(probes)
         loadings = loadings[:, loadings.any(axis=0)]
         self.inflation = max(1.0, shadows.inflation(restored, loadings, sizes))

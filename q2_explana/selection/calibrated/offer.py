@@ -73,8 +73,10 @@ def _referenced(
     abundances = abundance.Abundances(table, chosen)
     reference = np.ones(len(chosen), bool)
     for round_ in range(REFERENCE_ROUNDS + 1):
-        logs, log_depths = abundances.against(reference)
-        group = Predictors(design, positions, logs, True, True, None, design.absolute)
+        levels = abundances.against(reference)
+        group = Predictors(
+            design, positions, levels.logs, True, True, None, design.absolute
+        )
         if round_ == REFERENCE_ROUNDS:
             break
         scores = [
@@ -82,10 +84,8 @@ def _referenced(
             for null in nulls
         ]
         z, precision = np.stack(scores, axis=1)
-        typical = abundance.typical_features(
-            z, precision * abundances.responsiveness(logs)
-        )
+        typical = abundance.typical_features(z, precision * levels.response)
         if (typical == reference).all():
             break
         reference = typical
-    return group, log_depths
+    return group, levels.log_depths

@@ -18,7 +18,7 @@ CHUNK_CELLS = 400_000
 class Predictors:
     """Some columns of a design that are tested alike.
 
-    ``values`` has a row per sample if ``by_sample``, and else one per row of the design.
+    ``values`` has a row per sample if ``by_sample``, else one per row of the design.
     """
 
     design: Design
@@ -97,10 +97,16 @@ def measured(
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
-    # In double precision, as values may be huge or differ only in their last digits.
-    centred = values - np.nanmean(values, axis=0, dtype=float)
-    spread = np.sqrt(np.nanmean(centred**2, axis=0))
-    return (centred / np.where(spread > 0, spread, 1)).astype(np.float32)
+    """Standard scores that keep missing values."""
+    scores = _centred(values)
+    # Scaled twice, as the squares of huge values would overflow.
+    scores /= np.maximum(np.abs(scores).max(axis=0), 1e-30)
+    missing = np.isnan(values)
+    n_known = len(values) - missing.sum(axis=0) if missing.any() else len(values)
+    variances = np.einsum("ij,ij->j", scores, scores) / np.maximum(n_known, 1)
+    scores /= np.sqrt(np.maximum(variances, 1e-30)).astype(scores.dtype)
+    scores[missing] = np.nan
+    return scores.astype(np.float32, copy=False)
 
 
 def _centred(values: np.ndarray) -> np.ndarray:

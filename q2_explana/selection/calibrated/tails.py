@@ -4,6 +4,8 @@ import numpy as np
 from scipy.special import ndtr
 
 SMALLEST_P = 1e-300
+# Partly correlated tests reach a combined p-value up to this much too often.
+COMBINATION_EXCESS = 1.2
 
 
 def normal_equivalent(z: np.ndarray, freedom: int) -> np.ndarray:
@@ -36,7 +38,7 @@ def two_sided(z: np.ndarray, skew: np.ndarray, kurtosis: np.ndarray) -> np.ndarr
 
 
 def surprise(p: np.ndarray) -> np.ndarray:
-    """A half-Cauchy deviate. Averages of these keep their tail however they correlate."""
+    """A half-Cauchy deviate, whose averages have nearly its own tail."""
     return 1 / np.tan(np.pi / 2 * p)
 
 
@@ -47,5 +49,5 @@ def combine(p: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """
     weights = np.where(np.isnan(p), 0, weights)
     total = np.nansum(weights * surprise(p), axis=0)
-    combined = 2 / np.pi * np.arctan2(weights.sum(axis=0), total)
-    return np.where(weights.any(axis=0), np.maximum(combined, SMALLEST_P), np.nan)
+    combined = COMBINATION_EXCESS * 2 / np.pi * np.arctan2(weights.sum(axis=0), total)
+    return np.where(weights.any(axis=0), combined.clip(SMALLEST_P, 1), np.nan)

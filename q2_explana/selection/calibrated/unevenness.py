@@ -28,8 +28,8 @@ def smoothed(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
 def relative_variances(
     innovations: np.ndarray, strata: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
-    """Each unit's variance over the mean, by its stratum and by its subject."""
-    squares = innovations**2 / np.mean(innovations**2)
+    """Each unit's variance, which should be 1, by its stratum and by its subject."""
+    squares = innovations**2
     by_stratum = np.maximum(smoothed(squares, strata), QUIETEST)
     by_subject = np.repeat(_subject_variances(squares / by_stratum, sizes), sizes)
     return np.maximum(by_stratum * by_subject, QUIETEST)

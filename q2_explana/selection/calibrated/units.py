@@ -1,0 +1,106 @@
+"""Reduce each subject's rows to *units*, the separate facts that they hold.
+
+Pairwise has a row per pair but a fact per visit, and an outcome that never changes has
+one fact per subject. Counting rows instead is what makes noise look significant.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from q2_explana.study.data import Design
+
+# A covariance costs the cube of its size, so neighbouring rows beyond this are pooled.
+MAX_UNITS = 256
+
+
+@dataclass(frozen=True)
+class Units:
+    """One subject's units."""
+
+    reduction: np.ndarray  # units by rows, orthogonal
+    samples: np.ndarray  # positions in the study
+    loadings: np.ndarray  # units by samples: what each sample adds to each unit
+    anchors: np.ndarray  # units by samples: the samples that a unit mostly speaks of
+
+    def by_moment(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The loadings and times of the samples, pooled if they are very many."""
+        if len(self.samples) <= 2 * MAX_UNITS:
+            return self.loadings, times[self.samples]
+        runs = _runs(len(self.samples), 2 * MAX_UNITS)
+        return self.loadings @ runs.T, runs @ times[self.samples] / runs.sum(axis=1)
+
+
+def reduce_subjects(design: Design, keep_mean_change: bool) -> list[Units]:
+    rows = np.arange(len(design.subjects))
+    implied = _first_of_linked(design) if design.model == "pairwise" else None
+    return [
+        _reduce(design, own, implied, keep_mean_change)
+        for own in np.split(rows, np.flatnonzero(np.diff(design.subjects)) + 1)
+    ]
+
+
+def anchor_matrix(subjects: list[Units], n_samples: int) -> sparse.csr_array:
+    local = sparse.block_diag([subject.anchors for subject in subjects], format="coo")
+    samples = np.concatenate([subject.samples for subject in subjects])
+    return sparse.csr_array(
+        (local.data, (local.row, samples[local.col])), shape=(local.shape[0], n_samples)
+    )
+
+
+def _first_of_linked(design: Design) -> np.ndarray:
+    """Mark the first of each set of samples that pairs link. The others imply it."""
+    n_samples = design.later.max() + 1
+    pairs = (np.ones(len(design.later)), (design.reference, design.later))
+    graph = sparse.csr_matrix(pairs, shape=(n_samples, n_samples))
+    linked = connected_components(graph, directed=False)[1]
+    return np.isin(np.arange(n_samples), np.unique(linked, return_index=True)[1])
+
+
+def _reduce(
+    design: Design, rows: np.ndarray, implied: np.ndarray | None, keep_mean: bool
+) -> Units:
+    ends = [design.later] + ([] if design.reference is None else [design.reference])
+    samples, places = np.unique([end[rows] for end in ends], return_inverse=True)
+    places = places.reshape(len(ends), -1)
+
+    def spread(reduction: np.ndarray, signs: tuple[int, ...] = (1, -1)) -> np.ndarray:
+        onto_samples = np.zeros((len(samples), len(reduction)))
+        for sign, place in zip(signs, places):
+            np.add.at(onto_samples, place, sign * reduction.T)
+        return onto_samples.T
+
+    if design.outcome.fixed_per_subject:
+        reduction = np.full((1, len(rows)), 1 / len(rows))
+        anchors = np.full((1, len(samples)), 1 / len(samples))
+    elif implied is not None:
+        reduction, anchors = _span(
+            spread(np.eye(len(rows))), ~implied[samples], keep_mean
+        )
+    else:
+        runs = _runs(len(rows), MAX_UNITS)
+        lengths = runs.sum(axis=1, keepdims=True)
+        reduction, anchors = runs / np.sqrt(lengths), spread(runs / lengths, (1,))
+    return Units(reduction, samples, spread(reduction), anchors)
+
+
+def _span(
+    contrasts: np.ndarray, free: np.ndarray, keep_mean: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """An orthonormal basis of the pairs' changes, built up in order of time."""
+    basis = np.linalg.qr(contrasts[:, free])[0]
+    anchors = np.eye(len(free))[free]
+    mean = 1 - basis @ basis.sum(axis=0)
+    if keep_mean and mean @ mean > 1e-8:
+        basis = np.column_stack([basis, mean / np.linalg.norm(mean)])
+        anchors = np.vstack([anchors, anchors.mean(axis=0)])
+    return basis.T, anchors
+
+
+def _runs(n_items: int, most: int) -> np.ndarray:
+    """Runs by items: 1 where an item belongs to one of at most so many even runs."""
+    n_runs = min(n_items, most)
+    run_of_item = np.arange(n_items) * n_runs // n_items
+    return (run_of_item == np.arange(n_runs)[:, None]).astype(float)
