@@ -66,8 +66,7 @@ def _calibrated(selection: Selection, source: Bibliography) -> Iterator[str]:
         "One p-value per feature combined tests of its trend alone and, with the "
         f"clearest findings held fixed, of {listed(shapes)}."
     )
-    if any(table["scale"] != "absolute" for table in info["tables"]):
-        yield "The tests allowed for the compositional nature of the abundances."
+    yield from _abundances(info["tables"])
     yield (
         f"The null distribution was checked against shadows, made by exchanging whole "
         f"{unit}' residuals, and widened where they called for it."
@@ -86,6 +85,19 @@ def _calibrated(selection: Selection, source: Bibliography) -> Iterator[str]:
     doubtful = models["model"][models["caveat"] != ""].str.title()
     if len(doubtful):
         yield f"The error rate could not be guaranteed for {listed(doubtful)}."
+
+
+def _abundances(tables: list[dict[str, Any]]) -> Iterator[str]:
+    from q2_explana.selection.calibrated.abundance import MIN_FEATURES  # loads numba
+
+    relative = [table for table in tables if table["scale"] != "absolute"]
+    if any(table["scale"] == "composition" for table in relative):
+        yield "These tests used log abundances at a common sequencing depth."
+    if any(table["n_features"] >= MIN_FEATURES for table in relative):
+        yield (
+            "To allow for compositionality, abundances were measured against a "
+            "reference of the features that showed no tie to the outcome."
+        )
 
 
 def _boruta(selection: Selection, source: Bibliography) -> Iterator[str]:

@@ -42,8 +42,8 @@ def _samples(selection: Selection) -> Iterator[str]:
         handling = _REPLICATES[study["replicate_handling"]]
         yield f"Samples of the same subject and time point {handling}."
     if n_left_out := log["name"][log["action"] == "left out"].nunique():
-        others = "sample was" if n_left_out == 1 else "samples were"
-        yield f"In all, {n_left_out:,} other {others} left out."
+        verb = "was" if n_left_out == 1 else "were"
+        yield f"Of the samples listed in the inputs, {n_left_out:,} {verb} left out."
     if classes := outcome["classes"]:
         yield f"The outcome had {len(classes)} classes ({listed(classes)})."
 
@@ -66,7 +66,7 @@ def _predictors(selection: Selection) -> Iterator[str]:
         return sorted(set(features["variable"][features["kind"].isin(kinds)]))
 
     if columns := variables("number", "level", "change", "time"):
-        yield f"Metadata offered as features were {listed(columns)}."
+        yield f"The metadata supplied {listed(columns)} as features."
     if variables("level", "change"):
         least = study["min_category_frequency"]
         rare = f", omitting those in under {100 * least:g}% of rows" * (least > 0)
@@ -97,10 +97,11 @@ def _models(selection: Selection) -> Iterator[str]:
     yield f"{opening} {listed(described)}."
     if set(fitted["model"]) == {"original"}:
         return
+    has_changes = "change" in set(selection.features["kind"])
     changes = "absolute differences" if study["absolute_values"] else "differences"
     yield (
-        f"In a pair of visits, numeric features became {changes} (later minus earlier) "
-        "and categories that vary became ordered changes, "
+        f"In a pair of visits, numeric features became {changes} (later minus earlier)"
+        f"{' and categories became ordered changes' * has_changes}, "
         + (
             "while the outcome, being fixed for each subject, was kept as it was."
             if outcome["fixed_per_subject"]
