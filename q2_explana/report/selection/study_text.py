@@ -66,7 +66,7 @@ def _predictors(selection: Selection) -> Iterator[str]:
         return sorted(set(features["variable"][features["kind"].isin(kinds)]))
 
     if columns := variables("number", "level", "change", "time"):
-        yield f"The metadata supplied {listed(columns)} as features."
+        yield f"Features from the metadata comprised {listed(columns)}."
     if variables("level", "change"):
         least = study["min_category_frequency"]
         rare = f", omitting those in under {100 * least:g}% of rows" * (least > 0)
