@@ -1,0 +1,89 @@
+"""What this plugin has ever written must go on loading.
+
+``fixtures/version-1`` holds one exported artifact of each type, from simulated studies.
+Never regenerate it: add a folder for each new format version.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import biom
+import pandas as pd
+import pytest
+import qiime2
+from qiime2.plugin import ValidationError
+from qiime2.sdk import PluginManager
+
+VERSION_1 = Path(__file__).parent / "fixtures/version-1"
+TYPES = sorted(PluginManager().plugins["explana"].artifact_classes)
+
+
+def folder_of(semantic_type):
+    return VERSION_1 / semantic_type.replace("[", "-").rstrip("]")
+
+
+def load(semantic_type, folder=None):
+    return qiime2.Artifact.import_data(
+        semantic_type, folder or folder_of(semantic_type)
+    )
+
+
+@pytest.mark.parametrize("semantic_type", TYPES)
+def test_every_type_loads_and_is_valid(semantic_type):
+    artifact = load(semantic_type)
+    artifact.validate("max")
+    assert str(artifact.type) == semantic_type
+
+
+@pytest.mark.parametrize(
+    ("semantic_type", "action"),
+    [("FeatureSelection", "report"), ("SpartaSelection", "sparta_report")],
+)
+def test_a_result_draws_its_report(semantic_type, action, actions, files_of):
+    (report,) = actions[action](load(semantic_type))
+    features = pd.read_csv(folder_of(semantic_type) / "features.tsv", sep="\t")
+    files = files_of(report)
+    assert "index.html" in files
+    assert features["feature"][0].encode() in b"".join(files.values())
+
+
+def test_a_selection_is_feature_metadata():
+    view = load("FeatureSelection").view(qiime2.Metadata)
+    features = pd.read_csv(folder_of("FeatureSelection") / "features.tsv", sep="\t")
+    accepted = set(features.query("model == 'original' & decision == 'accepted'")["id"])
+    assert accepted
+    assert view.get_ids("original_decision='accepted'") == accepted
+
+
+def test_a_kept_cohort_can_be_run(actions):
+    (run,) = actions["sparta_run"](load("SpartaCohort"), 1)
+    run.validate("max")
+    assert str(run.type) == "SpartaRun"
+
+
+def test_a_table_of_changes_keeps_its_signs():
+    assert load("FeatureTable[Delta]").view(biom.Table).matrix_data.min() < 0
+
+
+def from_the_future(text):
+    return json.dumps(json.loads(text) | {"format_version": 2})
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("info.json", from_the_future, "Update q2-explana"),
+        ("info.json", lambda text: text[:40], "not JSON"),
+        ("info.json", lambda text: "[]", "format_version"),
+        ("features.tsv", lambda text: text.replace("decision", "x", 1), "decision"),
+        ("features.tsv", lambda text: text.replace("accepted", "maybe"), "maybe"),
+        ("models.tsv", lambda text: text + "first\tok\n", "has 2 cells"),
+        ("original/shap.tsv", lambda text: text.split("\n")[0], "shap.tsv"),
+    ],
+)
+def test_a_damaged_selection_is_refused(name, damage, message, tmp_path):
+    folder = shutil.copytree(folder_of("FeatureSelection"), tmp_path / "selection")
+    (folder / name).write_text(damage((folder / name).read_text()))
+    with pytest.raises(ValidationError, match=message):
+        load("FeatureSelection", folder)
