@@ -7,12 +7,18 @@ import qiime2
 import skbio
 from q2_types.feature_table import BIOMV210Format
 
-from .. import __version__
-from ..settings import StudySettings
-from .inputs import distance_frames, raw_tables, show_log, study_settings, wanted_ids
+from q2_explana import __version__
+from q2_explana.actions.inputs import (
+    distance_frames,
+    raw_tables,
+    show_log,
+    study_settings,
+    wanted_ids,
+)
+from q2_explana.settings import StudySettings
 
 if TYPE_CHECKING:
-    from ..study import Log, RawTable
+    from q2_explana.study import Log, RawTable
 
 
 def delta_tables(
@@ -31,9 +37,9 @@ def delta_tables(
 ) -> (BIOMV210Format, BIOMV210Format, BIOMV210Format, qiime2.Metadata):  # type: ignore[syntax]
     settings = study_settings(**locals())
 
-    from ..study import align
-    from ..study.changes import compute_deltas
-    from ..study.pairs import REFERENCES
+    from q2_explana.study import align
+    from q2_explana.study.changes import compute_deltas
+    from q2_explana.study.pairs import REFERENCES
 
     wanted = wanted_ids(metadata, where)
     aligned = align(metadata.to_dataframe(), settings, raw_tables(table), wanted)
@@ -59,8 +65,8 @@ def categorical_changes(
     if baseline_state is not None and reference != "first":
         raise ValueError("--p-baseline-state needs --p-reference first.")
 
-    from ..study import align
-    from ..study.changes import compute_categorical_changes
+    from q2_explana.study import align
+    from q2_explana.study.changes import compute_categorical_changes
 
     aligned = align(metadata.to_dataframe(), settings, {}, wanted_ids(metadata, where))
     changes, indicators = compute_categorical_changes(

@@ -3,7 +3,7 @@
 import qiime2
 import skbio
 
-from .inputs import show_log, wanted_ids
+from q2_explana.actions.inputs import show_log, wanted_ids
 
 
 def principal_components(
@@ -13,8 +13,8 @@ def principal_components(
     variance: float = 0.7,
     where: str | None = None,
 ) -> (qiime2.Metadata, skbio.OrdinationResults):  # type: ignore[syntax]
-    from ..study import Log
-    from ..study.components import compute_components
+    from q2_explana.study import Log
+    from q2_explana.study.components import compute_components
 
     log, frame = Log(), metadata.to_dataframe()
     wanted = wanted_ids(metadata, where)

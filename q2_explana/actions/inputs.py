@@ -10,11 +10,11 @@ import pandas as pd
 import qiime2
 import skbio
 
-from ..progress import announce
-from ..settings import StudySettings
+from q2_explana.progress import announce
+from q2_explana.settings import StudySettings
 
 if TYPE_CHECKING:
-    from ..study import Log, RawTable, Study
+    from q2_explana.study import Log, RawTable, Study
 
 
 def study_settings(**options: Any) -> StudySettings:
@@ -41,7 +41,7 @@ def load_study(
     other_tables: Mapping[str, biom.Table] | None = None,
     distance_matrices: Mapping[str, skbio.DistanceMatrix] | None = None,
 ) -> "Study":
-    from ..study import prepare_study
+    from q2_explana.study import prepare_study
 
     return prepare_study(
         metadata.to_dataframe(),
@@ -56,8 +56,8 @@ def wanted_ids(metadata: qiime2.Metadata, where: str | None) -> set[str] | None:
     """The samples that satisfy ``--p-where``; ``None`` if there is no such filter."""
     if where is None:
         return None
-    from ..study import require_columns
-    from ..study.where import for_filtering
+    from q2_explana.study import require_columns
+    from q2_explana.study.where import for_filtering
 
     frame = metadata.to_dataframe()
     try:
@@ -75,7 +75,7 @@ def wanted_ids(metadata: qiime2.Metadata, where: str | None) -> set[str] | None:
 
 
 def raw_table(table: biom.Table) -> "RawTable":
-    from ..study import RawTable
+    from q2_explana.study import RawTable
 
     return RawTable(table.matrix_data.T, table.ids("sample"), table.ids("observation"))
 
@@ -83,7 +83,7 @@ def raw_table(table: biom.Table) -> "RawTable":
 def raw_tables(
     table: biom.Table | None, other_tables: Mapping[str, biom.Table] | None = None
 ) -> dict[str, "RawTable"]:
-    from ..study import MAIN_TABLE
+    from q2_explana.study import MAIN_TABLE
 
     tables = {str(name): other for name, other in (other_tables or {}).items()}
     if MAIN_TABLE in tables:

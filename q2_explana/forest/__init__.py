@@ -10,12 +10,16 @@ Bin a matrix once, then grow any number of forests on it::
 intercept per subject. ``docs/forest.md`` describes the method.
 """
 
-from .binning import BinnedData, bin_columns
-from .classifier import Classifier, grow_classifier
-from .compiling import announcing_compilation
-from .fitting import ForestSettings, grow_forest
-from .mixed import MixedForest, fit_random_intercepts, grow_mixed_forest
-from .model import Forest
+from q2_explana.forest.binning import BinnedData, bin_columns
+from q2_explana.forest.classifier import Classifier, grow_classifier
+from q2_explana.forest.compiling import announcing_compilation
+from q2_explana.forest.fitting import ForestSettings, grow_forest
+from q2_explana.forest.mixed import (
+    MixedForest,
+    fit_random_intercepts,
+    grow_mixed_forest,
+)
+from q2_explana.forest.model import Forest
 
 __all__ = [
     "BinnedData",

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q2_explana.forest.binning import BinnedData
+from q2_explana.forest.fitting import ForestSettings, grow_forest
+from q2_explana.forest.model import Forest
 from q2_explana.progress import Progress, part, silent
-
-from .binning import BinnedData
-from .fitting import ForestSettings, grow_forest
-from .model import Forest
 
 
 @dataclass(frozen=True)

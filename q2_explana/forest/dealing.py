@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .binning import BinnedData
-from .compiling import kernel
-from .simd import LANES, store_transposed
-from .splitting import CELL_SHIFT
-from .streams import permute
+from q2_explana.forest.binning import BinnedData
+from q2_explana.forest.compiling import kernel
+from q2_explana.forest.simd import LANES, store_transposed
+from q2_explana.forest.splitting import CELL_SHIFT
+from q2_explana.forest.streams import permute
 
 ROWS_PER_DEAL = 512
 

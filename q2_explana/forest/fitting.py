@@ -8,14 +8,19 @@ from typing import Literal
 
 import numpy as np
 
+from q2_explana.forest.binning import BinnedData
+from q2_explana.forest.dealing import ROWS_PER_DEAL, Deck, deal, make_deck, shuffle
+from q2_explana.forest.growing import (
+    MAX_COLUMNS,
+    Limits,
+    Sample,
+    grow_trees,
+    make_workspace,
+)
+from q2_explana.forest.model import Forest
+from q2_explana.forest.threads import run_tasks, spans
+from q2_explana.forest.trees import NODE
 from q2_explana.progress import Progress, part, silent
-
-from .binning import BinnedData
-from .dealing import ROWS_PER_DEAL, Deck, deal, make_deck, shuffle
-from .growing import MAX_COLUMNS, Limits, Sample, grow_trees, make_workspace
-from .model import Forest
-from .threads import run_tasks, spans
-from .trees import NODE
 
 _PRIVATE_CELLS = 1 << 23  # beyond this, threads share one deck
 _CELLS_PER_TASK = 1 << 21

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .binning import MISSING, N_BINS
-from .compiling import kernel, subroutine
-from .dealing import ROWS_PER_DEAL, Deck, deal, shuffle
-from .splitting import (
+from q2_explana.forest.binning import MISSING, N_BINS
+from q2_explana.forest.compiling import kernel, subroutine
+from q2_explana.forest.dealing import ROWS_PER_DEAL, Deck, deal, shuffle
+from q2_explana.forest.splitting import (
     NO_SPLIT,
     ROWS_AHEAD,
     SPLIT_BITS,
@@ -17,7 +17,7 @@ from .splitting import (
     score_window,
     search_buffers,
 )
-from .streams import draw_below
+from q2_explana.forest.streams import draw_below
 
 _DISTINCT_SHARE = 1 - math.exp(-1)
 _POSITION_BITS = 26

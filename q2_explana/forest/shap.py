@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import kernel, subroutine
-from .simd import LANES, aligned_zeros, full, load, store, where
+from q2_explana.forest.compiling import kernel, subroutine
+from q2_explana.forest.simd import LANES, aligned_zeros, full, load, store, where
 
 # A walk covers a fixed number of points, so that its loops unroll.
 _POINTS = 4

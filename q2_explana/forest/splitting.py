@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .binning import MISSING, N_BINS
-from .compiling import subroutine
-from .simd import (
+from q2_explana.forest.binning import MISSING, N_BINS
+from q2_explana.forest.compiling import subroutine
+from q2_explana.forest.simd import (
     LANES,
     aligned_zeros,
     any_lane,

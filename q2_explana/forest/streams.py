@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compiling import subroutine
+from q2_explana.forest.compiling import subroutine
 
 
 @subroutine

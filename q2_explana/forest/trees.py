@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compiling import kernel
+from q2_explana.forest.compiling import kernel
 
 # A tree is a run of nodes, level by level from the root. A leaf sends all bins to
 # itself, so that rows can take further steps without a test.

@@ -5,11 +5,14 @@ from q2_types.metadata import ImmutableMetadata
 from qiime2.plugin import Choices, List, Plugin, Str
 from qiime2.sdk.usage import Usage
 
-from ..actions.changes import categorical_changes, delta_tables
-from ..types.delta import Delta
-from . import study_options
-from .citations import EXPLANA
-from .selection_examples import simulated_metadata, simulated_table
+from q2_explana.actions.changes import categorical_changes, delta_tables
+from q2_explana.registration import study_options
+from q2_explana.registration.citations import EXPLANA
+from q2_explana.registration.selection_examples import (
+    simulated_metadata,
+    simulated_table,
+)
+from q2_explana.types.delta import Delta
 
 PAIRING = (
     "metadata",

@@ -5,10 +5,10 @@ from q2_types.ordination import PCoAResults
 from qiime2.plugin import Float, List, Plugin, Range, Str
 from qiime2.sdk.usage import Usage
 
-from ..actions.components import principal_components
-from . import study_options
-from .citations import EXPLANA
-from .selection_examples import simulated_metadata
+from q2_explana.actions.components import principal_components
+from q2_explana.registration import study_options
+from q2_explana.registration.citations import EXPLANA
+from q2_explana.registration.selection_examples import simulated_metadata
 
 
 def example(use: Usage) -> None:

@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
-from ..forest import grow_forest
-from ..progress import Progress, part
-from .decisions import Decisions
-from .task import Stage, Task
+from q2_explana.forest import grow_forest
+from q2_explana.progress import Progress, part
+from q2_explana.selection.decisions import Decisions
+from q2_explana.selection.task import Stage, Task
 
 MIN_R2 = 0.05
 

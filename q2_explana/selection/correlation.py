@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
-from ..progress import Progress, silent
+from q2_explana.progress import Progress, silent
 
 MIN_CORRELATION = 0.8
 MAX_ANCHORS = 2000

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..progress import Progress
-from .fits import Fit
-from .task import Task
+from q2_explana.progress import Progress
+from q2_explana.selection.fits import Fit
+from q2_explana.selection.task import Task
 
 _BLOCK_CELLS = 4_000_000
 _BLOCK_ROWS = 1024

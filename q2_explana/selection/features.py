@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from ..progress import Progress, part
-from ..study.data import Design, Study
-from . import tables
-from .correlation import correlated_groups
-from .decisions import Decisions
-from .directions import direction
-from .effects import Effects
-from .result import DECISIONS, INDICATOR_KINDS
-from .slopes import mixed_slopes
-from .task import Task
+from q2_explana.progress import Progress, part
+from q2_explana.selection import tables
+from q2_explana.selection.correlation import correlated_groups
+from q2_explana.selection.decisions import Decisions
+from q2_explana.selection.directions import direction
+from q2_explana.selection.effects import Effects
+from q2_explana.selection.result import DECISIONS, INDICATOR_KINDS
+from q2_explana.selection.slopes import mixed_slopes
+from q2_explana.selection.task import Task
+from q2_explana.study.data import Design, Study
 
 _BLOCK_CELLS = 4_000_000
 

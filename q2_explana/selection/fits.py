@@ -5,10 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..forest import BinnedData, fit_random_intercepts, grow_forest, grow_mixed_forest
-from ..progress import Progress, part
-from .score import r_squared
-from .task import Stage, Task
+from q2_explana.forest import (
+    BinnedData,
+    fit_random_intercepts,
+    grow_forest,
+    grow_mixed_forest,
+)
+from q2_explana.progress import Progress, part
+from q2_explana.selection.score import r_squared
+from q2_explana.selection.task import Stage, Task
 
 # Intercepts average over a subject's rows, so a small forest is enough to settle them.
 PILOT_TREES = 32

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..forest import (
+from q2_explana.forest import (
     BinnedData,
     ForestSettings,
     bin_columns,
     grow_classifier,
     grow_forest,
 )
-from ..progress import Progress, silent
-from ..study.data import Study
-from .score import Score, score_predictions
-from .task import Stage, Task
+from q2_explana.progress import Progress, silent
+from q2_explana.selection.score import Score, score_predictions
+from q2_explana.selection.task import Stage, Task
+from q2_explana.study.data import Study
 
 
 @dataclass(frozen=True)

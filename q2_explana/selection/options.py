@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from ..settings import MethodSettings
+from q2_explana.settings import MethodSettings
 
 PAPER_METHODS = ("boruta-shap", "reference")
 METHODS = ("calibrated", *PAPER_METHODS)

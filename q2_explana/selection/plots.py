@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from ..study.data import Study
-from . import tables
-from .effects import Effects
-from .record import as_observed
-from .result import Explanation
-from .task import Stage, Task
+from q2_explana.selection import tables
+from q2_explana.selection.effects import Effects
+from q2_explana.selection.record import as_observed
+from q2_explana.selection.result import Explanation
+from q2_explana.selection.task import Stage, Task
+from q2_explana.study.data import Study
 
 MAX_ROWS = 1000
 MIN_PREDICTORS = 20

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..settings import Settings
-from ..study.data import Outcome, Study
-from ..versions import library_versions
-from . import tables
-from .options import REFERENCE_PACKAGES
-from .result import FORMAT_VERSION, Selection
+from q2_explana.selection import tables
+from q2_explana.selection.options import REFERENCE_PACKAGES
+from q2_explana.selection.result import FORMAT_VERSION, Selection
+from q2_explana.settings import Settings
+from q2_explana.study.data import Outcome, Study
+from q2_explana.versions import library_versions
 
 MAX_GROUP_LEVELS = 12
 

@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 
-from ..progress import Progress
-from .boruta_shap import summarise
-from .decisions import Decisions
-from .fits import Fit
-from .score import r_squared
-from .task import Stage, Task
+from q2_explana.progress import Progress
+from q2_explana.selection.boruta_shap import summarise
+from q2_explana.selection.decisions import Decisions
+from q2_explana.selection.fits import Fit
+from q2_explana.selection.score import r_squared
+from q2_explana.selection.task import Stage, Task
 
 _ONE_AT_A_TIME = threading.Lock()
 

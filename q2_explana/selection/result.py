@@ -10,9 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import settings
-from . import tables
-from .tables import NUMBER, TEXT, read_header, read_table, write_table
+from q2_explana import settings
+from q2_explana.selection import tables
+from q2_explana.selection.tables import (
+    NUMBER,
+    TEXT,
+    read_header,
+    read_table,
+    write_table,
+)
 
 FORMAT_VERSION = 1
 DECISIONS = ("accepted", "tentative", "rejected")

@@ -7,22 +7,22 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ..progress import Progress, part, silent
-from ..settings import Settings
-from ..study.data import DesignUnavailable, Study
-from ..study.design import build_design
-from . import boruta_shap, calibrated, fits, tables
-from .decisions import Decisions
-from .effects import measure_effects, no_effects
-from .features import describe_features
-from .fits import Fit
-from .holdout import predict_unseen
-from .options import check_options
-from .plots import explain, plotted_rows
-from .record import record_study
-from .result import Selection
-from .task import Task, make_task
-from .verdict import verdict
+from q2_explana.progress import Progress, part, silent
+from q2_explana.selection import boruta_shap, calibrated, fits, tables
+from q2_explana.selection.decisions import Decisions
+from q2_explana.selection.effects import measure_effects, no_effects
+from q2_explana.selection.features import describe_features
+from q2_explana.selection.fits import Fit
+from q2_explana.selection.holdout import predict_unseen
+from q2_explana.selection.options import check_options
+from q2_explana.selection.plots import explain, plotted_rows
+from q2_explana.selection.record import record_study
+from q2_explana.selection.result import Selection
+from q2_explana.selection.task import Task, make_task
+from q2_explana.selection.verdict import verdict
+from q2_explana.settings import Settings
+from q2_explana.study.data import DesignUnavailable, Study
+from q2_explana.study.design import build_design
 
 MAX_SHADOWS = 2000
 
@@ -111,7 +111,7 @@ def _fit(task: Task, columns: np.ndarray, progress: Progress) -> list[Fit]:
     """The paper's model for each of the task's targets."""
     fit_forest = fits.fit_forest
     if task.settings.method == "reference":
-        from . import reference
+        from q2_explana.selection import reference
 
         fit_forest = reference.fit_forest
     stage = _stages(progress, (1,) * len(task.targets))
@@ -124,7 +124,7 @@ def _decide(study: Study, task: Task, r2: float, progress: Progress) -> Decision
     if not r2 >= boruta_shap.MIN_R2:
         return boruta_shap.stopped(task, r2)
     if task.settings.method == "reference":
-        from . import reference
+        from q2_explana.selection import reference
 
         return reference.select(task, progress)
     return boruta_shap.select(task, progress)

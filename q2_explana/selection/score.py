@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..study.data import Outcome
+from q2_explana.study.data import Outcome
 
 N_RESAMPLES = 500
 # The score, given how many times each row counts.

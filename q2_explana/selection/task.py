@@ -5,10 +5,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..forest import BinnedData, ForestSettings, bin_columns
-from ..settings import MethodSettings
-from ..study.data import Design, DesignUnavailable, Study
-from .calibrated.covariates import adjuster_basis, adjuster_rows
+from q2_explana.forest import BinnedData, ForestSettings, bin_columns
+from q2_explana.selection.calibrated.covariates import adjuster_basis, adjuster_rows
+from q2_explana.settings import MethodSettings
+from q2_explana.study.data import Design, DesignUnavailable, Study
 
 
 class Stage(IntEnum):

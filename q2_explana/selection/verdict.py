@@ -2,10 +2,10 @@
 
 import math
 
-from ..settings import MethodSettings
-from .decisions import Decisions
-from .holdout import Holdout
-from .score import Score
+from q2_explana.selection.decisions import Decisions
+from q2_explana.selection.holdout import Holdout
+from q2_explana.selection.score import Score
+from q2_explana.settings import MethodSettings
 
 # The scores from which prediction is called moderate, and good.
 _GRADES = {"r2": (0.2, 0.5), "auc": (0.7, 0.8)}

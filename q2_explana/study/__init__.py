@@ -1,13 +1,13 @@
 """From tables and metadata to aligned samples, pairs of visits and designs."""
 
-from .align import Aligned, align, match_samples
-from .columns import read_column, require_columns
-from .data import Design, DesignUnavailable, Outcome, Study, Table
-from .design import build_design
-from .log import Log
-from .outcome import check_outcome, make_outcome, read_outcome
-from .prepare import prepare_study
-from .tables import MAIN_TABLE, RawTable
+from q2_explana.study.align import Aligned, align, match_samples
+from q2_explana.study.columns import read_column, require_columns
+from q2_explana.study.data import Design, DesignUnavailable, Outcome, Study, Table
+from q2_explana.study.design import build_design
+from q2_explana.study.log import Log
+from q2_explana.study.outcome import check_outcome, make_outcome, read_outcome
+from q2_explana.study.prepare import prepare_study
+from q2_explana.study.tables import MAIN_TABLE, RawTable
 
 __all__ = [
     "MAIN_TABLE",

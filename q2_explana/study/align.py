@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..settings import StudySettings
-from . import columns, limits, tables
-from .log import Log, examples
-from .outcome import read_outcome
-from .replicates import Visits, group_replicates
-from .states import States, read_states
-from .subjects import read_subjects
-from .tables import MAIN_TABLE, Measurements, RawTable
+from q2_explana.settings import StudySettings
+from q2_explana.study import columns, limits, tables
+from q2_explana.study.log import Log, examples
+from q2_explana.study.outcome import read_outcome
+from q2_explana.study.replicates import Visits, group_replicates
+from q2_explana.study.states import States, read_states
+from q2_explana.study.subjects import read_subjects
+from q2_explana.study.tables import MAIN_TABLE, Measurements, RawTable
 
 _NOTABLE_LOSS = 0.25
 

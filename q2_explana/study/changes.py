@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..settings import StudySettings
-from . import cells, columns, limits
-from .align import Aligned
-from .distances import align_distances
-from .names import biom_id, change_cell
-from .pairs import (
+from q2_explana.settings import StudySettings
+from q2_explana.study import cells, columns, limits
+from q2_explana.study.align import Aligned
+from q2_explana.study.distances import align_distances
+from q2_explana.study.names import biom_id, change_cell
+from q2_explana.study.pairs import (
     REFERENCES,
     Pairs,
     count_all_pairs,
@@ -21,9 +21,9 @@ from .pairs import (
     pair_ids,
     pair_visits,
 )
-from .predictors import check_levels, why_unusable
-from .tables import RawTable
-from .transforms import by_visit, transform_values
+from q2_explana.study.predictors import check_levels, why_unusable
+from q2_explana.study.tables import RawTable
+from q2_explana.study.transforms import by_visit, transform_values
 
 
 @dataclass(frozen=True)

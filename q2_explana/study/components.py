@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from . import columns, limits
-from .align import match_samples
-from .log import Log, examples
+from q2_explana.study import columns, limits
+from q2_explana.study.align import match_samples
+from q2_explana.study.log import Log, examples
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from ..settings import MODELS, StudySettings
-from . import limits
-from .data import Design, DesignUnavailable, Outcome, Study
-from .encoding import Block, Encoder
-from .log import Log
-from .outcome import change_of_outcome
-from .pairs import Pairs, count_all_pairs, log_unpaired, pair_ids, pair_visits
-from .tables import MAIN_TABLE
-from .transforms import varying_columns
+from q2_explana.settings import MODELS, StudySettings
+from q2_explana.study import limits
+from q2_explana.study.data import Design, DesignUnavailable, Outcome, Study
+from q2_explana.study.encoding import Block, Encoder
+from q2_explana.study.log import Log
+from q2_explana.study.outcome import change_of_outcome
+from q2_explana.study.pairs import (
+    Pairs,
+    count_all_pairs,
+    log_unpaired,
+    pair_ids,
+    pair_visits,
+)
+from q2_explana.study.tables import MAIN_TABLE
+from q2_explana.study.transforms import varying_columns
 
 _CHUNK_CELLS = 250_000
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from . import limits
-from .align import Aligned, require_overlap
-from .tables import text_ids
+from q2_explana.study import limits
+from q2_explana.study.align import Aligned, require_overlap
+from q2_explana.study.tables import text_ids
 
 
 def align_distances(

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..settings import StudySettings
-from . import columns
-from .data import Study
-from .log import Log
-from .names import change_label, column_id
-from .pairs import ordered_changes
-from .predictors import offers_time
-from .tables import MAIN_TABLE
+from q2_explana.settings import StudySettings
+from q2_explana.study import columns
+from q2_explana.study.data import Study
+from q2_explana.study.log import Log
+from q2_explana.study.names import change_label, column_id
+from q2_explana.study.pairs import ordered_changes
+from q2_explana.study.predictors import offers_time
+from q2_explana.study.tables import MAIN_TABLE
 
 METADATA = "metadata"
 # An interval's label means something if its states are shared by this many subjects.

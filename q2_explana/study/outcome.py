@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from . import columns, limits
-from .data import Outcome
-from .log import Log, examples
-from .names import change_label
-from .pairs import ordered_changes
+from q2_explana.study import columns, limits
+from q2_explana.study.data import Outcome
+from q2_explana.study.log import Log, examples
+from q2_explana.study.names import change_label
+from q2_explana.study.pairs import ordered_changes
 
 _FEW_SCORES = 4
 _FEW_SUBJECTS = 10

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .log import Log
-from .names import biom_id
+from q2_explana.study.log import Log
+from q2_explana.study.names import biom_id
 
 REFERENCES = ("first", "previous", "pairwise")
 

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..settings import StudySettings
-from . import columns, limits
-from .align import Aligned
+from q2_explana.settings import StudySettings
+from q2_explana.study import columns, limits
+from q2_explana.study.align import Aligned
 
 _ID_NAME = re.compile(r"(.*[\W_])?(id|barcode)|.*(subject|study|sample)id", re.I)
 _GROUP_NAME = re.compile(

@@ -4,16 +4,20 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from ..settings import StudySettings
-from . import predictors as choose
-from .align import align
-from .data import Study
-from .distances import align_distances
-from .leaks import screen_for_leaks
-from .outcome import check_outcome, make_outcome, warn_of_numbered_classes
-from .subjects import warn_of_unnamed_subjects
-from .tables import RawTable, describe
-from .transforms import filter_and_transform
+from q2_explana.settings import StudySettings
+from q2_explana.study import predictors as choose
+from q2_explana.study.align import align
+from q2_explana.study.data import Study
+from q2_explana.study.distances import align_distances
+from q2_explana.study.leaks import screen_for_leaks
+from q2_explana.study.outcome import (
+    check_outcome,
+    make_outcome,
+    warn_of_numbered_classes,
+)
+from q2_explana.study.subjects import warn_of_unnamed_subjects
+from q2_explana.study.tables import RawTable, describe
+from q2_explana.study.transforms import filter_and_transform
 
 
 def prepare_study(

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..settings import StudySettings
-from .columns import is_categorical
-from .log import Log, examples
+from q2_explana.settings import StudySettings
+from q2_explana.study.columns import is_categorical
+from q2_explana.study.log import Log, examples
 
 REPLICATE_HANDLING = ("mean", "random", "drop", "error")
 

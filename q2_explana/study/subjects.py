@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from . import cells, columns
-from .log import Log
+from q2_explana.study import cells, columns
+from q2_explana.study.log import Log
 
 _SUBJECT_NAME = re.compile(
     r"(host.?)?(subject|patient|participant|individual|person|donor|mouse|animal|infant)"

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from . import limits
-from .log import Log, examples
+from q2_explana.study import limits
+from q2_explana.study.log import Log, examples
 
 MAIN_TABLE = "table"
 TRANSFORMS = ("auto", "none", "relative", "clr", "arcsine")

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from . import limits
-from .data import Table
-from .log import Log
-from .replicates import Visits
-from .tables import MAIN_TABLE, Measurements, describe
+from q2_explana.study import limits
+from q2_explana.study.data import Table
+from q2_explana.study.log import Log
+from q2_explana.study.replicates import Visits
+from q2_explana.study.tables import MAIN_TABLE, Measurements, describe
 
 _CHUNK_CELLS = 2_000_000
 

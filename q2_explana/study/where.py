@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from . import cells, columns
+from q2_explana.study import cells, columns
 
 _LITERAL = re.compile(r"'((?:[^']|'')*)'")
 _RANGE = re.compile(r"[<>]|\bbetween\b", re.IGNORECASE)

@@ -29,9 +29,13 @@ _TWO_OR_MORE = (1 - np.exp(-_GRID) * (1 + _GRID)).astype(np.float32)
 @dataclass(frozen=True)
 class Levels:
     logs: np.ndarray  # samples by features
-    # How far a feature's log moves with that of all features; rare ones move little.
-    response: np.ndarray
+    common: np.ndarray  # per sample: the shift that the reference's logs still share
+    response: np.ndarray  # per feature: its part in that shift; rare ones move little
     log_depths: np.ndarray | None  # of each sample's reads of the reference
+
+    def subset(self, samples: np.ndarray | None, features: np.ndarray) -> "Levels":
+        logs = self.logs[:, features][samples]
+        return Levels(logs, self.common[samples], self.response[features], None)
 
 
 class Abundances:
@@ -51,20 +55,17 @@ class Abundances:
 
     def against(self, reference: np.ndarray) -> Levels:
         if self.counts is None:
-            logs, log_depths = self.log_ratios.copy(), None
+            logs, log_depths = self.log_ratios, None
             response = np.ones(logs.shape[1], np.float32)
         else:
             logs, log_depths = self._thinned(self.counts, reference)
             response = np.maximum(np.minimum(logs, 1).mean(axis=0), 1e-3)
-        if self.has_typical:
-            # A sum follows its largest terms; a mean of logarithms is steadier.
-            variances = logs.var(axis=0)
-            weights = (
-                reference * response / (variances + 0.01 * variances.mean() + 1e-9)
-            )
-            common = logs @ weights / (response @ weights)
-            logs -= np.outer(common - common.mean(), response)
-        return Levels(logs, response, log_depths)
+        # A sum follows its largest terms; a mean of logarithms is steadier.
+        variances = logs.var(axis=0)
+        weights = reference * response / (variances + 0.01 * variances.mean() + 1e-9)
+        common = logs @ weights / (response @ weights)
+        common = (common - common.mean()) * self.has_typical
+        return Levels(logs, common, response, log_depths)
 
     def _thinned(
         self, counts: sparse.csr_array, reference: np.ndarray

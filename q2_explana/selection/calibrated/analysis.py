@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q2_explana.forest.threads import step_of
 from q2_explana.progress import Progress
 from q2_explana.selection.calibrated import covariates
 from q2_explana.selection.calibrated.evidence import Evidence
@@ -51,9 +52,9 @@ def gather(
     partners = Partners(offered.groups)
     gathered = []
     for done, outcome in enumerate(outcomes):
-        progress((done + 0.2) / len(outcomes))
+        share = step_of(progress, done, len(outcomes))
         evidence = Evidence.empty(n_columns, n_sets, settings.n_trials)
-        search = Search(offered.groups, partners, evidence, settings.n_threads)
+        search = Search(offered.groups, partners, evidence, settings.n_threads, share)
         outcome.test_alone(search)
         outcome.test_given_findings(search, offered)
         gathered.append(evidence)

@@ -50,7 +50,8 @@ def fit_covariance(
     ``outcome`` is a column of residuals with a variance near 1. Without ``fit_mean``
     they are taken as they are. Returns the patterns' weights and the Cholesky factors.
     """
-    sizes = sum(np.einsum("spii->p", stack) for stack in layout.patterns) / len(outcome)
+    traces = [np.einsum("spii->p", stack) for stack in layout.patterns]
+    sizes = np.sum(traces, axis=0) / len(outcome)
     weights = start if start is not None else 1 / len(sizes) / np.maximum(sizes, 1e-9)
     for _ in range(MAX_STEPS):
         whitener = inverse(layout, _factors(layout, weights))

@@ -44,13 +44,11 @@ def adjuster_basis(study: Study, fixed_outcome: bool) -> np.ndarray:
 
 def adjuster_rows(study: Study, design: Design, basis: np.ndarray) -> np.ndarray:
     """An intercept and the adjusters, as rows of the design."""
-    parts = [np.ones((len(design.later), 1)), basis[design.later]]
-    if design.reference is not None:
-        parts.append(basis[design.reference])
-        if not design.outcome.fixed_per_subject:
-            # Groups of subjects may drift apart at their own rates.
-            steady = basis[design.later][:, _steady(basis, study.subjects)]
-            parts.append(steady * elapsed(study, design)[:, None])
+    parts = [np.ones((len(design.later), 1)), end_rows(design, basis)]
+    if design.reference is not None and not design.outcome.fixed_per_subject:
+        # Groups of subjects may drift apart at their own rates.
+        steady = basis[design.later][:, _steady(basis, study.subjects)]
+        parts.append(steady * elapsed(study, design)[:, None])
     return np.hstack(parts)
 
 
@@ -71,9 +69,14 @@ def gap_rows(study: Study, design: Design) -> np.ndarray:
 
 def depth_rows(design: Design, log_depths: np.ndarray) -> np.ndarray:
     """Shallow samples are noisier, which a curve or a size of change would pick up."""
-    ends = [design.later] + ([] if design.reference is None else [design.reference])
     basis = smooth_basis(log_depths, _knots_for(_n_units(design) // 4, 4))
-    return np.hstack([basis[end] for end in ends])
+    return end_rows(design, basis)
+
+
+def end_rows(design: Design, columns: np.ndarray) -> np.ndarray:
+    """Columns of the samples, at the one or two samples of each row."""
+    ends = [design.later] + ([] if design.reference is None else [design.reference])
+    return np.hstack([columns[end] for end in ends])
 
 
 def _n_units(design: Design) -> int:

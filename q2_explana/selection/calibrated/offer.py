@@ -36,14 +36,18 @@ def offer(study: Study, design: Design, nulls: Sequence[NullModel]) -> Offer:
             values = table.values[:, chosen]
             group = measured(design, positions, values, True, design.absolute)
         else:
-            group, log_depths = _referenced(table, chosen, design, positions, nulls)
-            if log_depths is not None:
-                artefacts.append(covariates.depth_rows(design, log_depths))
+            group, levels = _referenced(table, chosen, design, positions, nulls)
+            artefacts.append(covariates.end_rows(design, levels.common[:, None]))
+            if levels.log_depths is not None:
+                artefacts.append(covariates.depth_rows(design, levels.log_depths))
             starts = np.flatnonzero(own & (kinds == "reference"))
             found = table.feature_ids[chosen].get_indexer(variables[starts])
             starts, found = starts[found >= 0], found[found >= 0]
-            values = group.values[:, found][design.reference] if len(found) else found
-            groups.append(Predictors(design, starts, values, False, logged=True))
+            if len(starts):
+                at_start = levels.subset(design.reference, found)
+                groups.append(
+                    Predictors(design, starts, at_start.logs, False, at_start)
+                )
             left[starts] = False
         if design.reference is not None and len(positions) >= abundance.MIN_FEATURES:
             turnover = sum(np.nansum(group.changes(c), axis=1) for c in group.chunks())
@@ -69,13 +73,13 @@ def _referenced(
     design: Design,
     positions: np.ndarray,
     nulls: Sequence[NullModel],
-) -> tuple[Predictors, np.ndarray | None]:
+) -> tuple[Predictors, abundance.Levels]:
     abundances = abundance.Abundances(table, chosen)
     reference = np.ones(len(chosen), bool)
     for round_ in range(REFERENCE_ROUNDS + 1):
         levels = abundances.against(reference)
         group = Predictors(
-            design, positions, levels.logs, True, True, None, design.absolute
+            design, positions, levels.logs, True, levels, None, design.absolute
         )
         if round_ == REFERENCE_ROUNDS:
             break
@@ -88,4 +92,4 @@ def _referenced(
         if (typical == reference).all():
             break
         reference = typical
-    return group, levels.log_depths
+    return group, levels

@@ -7,6 +7,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from q2_explana.forest.threads import spans
+from q2_explana.selection.calibrated.abundance import Levels
 from q2_explana.study.data import Design
 
 # Standard scores beyond this would let one sample make a curve or an interaction.
@@ -26,7 +27,7 @@ class Predictors:
     values: np.ndarray
     by_sample: bool
     # Values on a log scale are tried unlogged too, and ranked ones as they were given.
-    logged: bool = False
+    levels: Levels | None = None
     given: np.ndarray | None = None
     grows_with_gap: bool = False
 
@@ -44,10 +45,15 @@ class Predictors:
         return _centred(values)
 
     def trend(self, columns: slice | list[int]) -> np.ndarray:
-        return self.to_rows(self.values[:, columns])
+        values = self.values[:, columns]
+        if self.levels is not None:
+            values = values - np.outer(
+                self.levels.common, self.levels.response[columns]
+            )
+        return self.to_rows(values)
 
     def other_scale(self, columns: slice | list[int]) -> np.ndarray:
-        if self.logged:
+        if self.levels is not None:
             values = self.values[:, columns]
             return self.to_rows(np.exp(values - values.max(axis=0)))
         given = self.values if self.given is None else self.given
@@ -58,12 +64,12 @@ class Predictors:
         return _centred(scores.clip(-REACH, REACH))
 
     def curve(self, columns: slice | list[int]) -> np.ndarray:
-        scores = self.standard_scores(columns)
-        squares = _centred(scores**2)
-        slope = (squares * scores).sum(axis=0) / ((scores**2).sum(axis=0) + 1e-20)
-        curves = squares - slope * scores
+        scores = _standardised(self.values[:, columns]).clip(-REACH, REACH)
+        line, squares = _centred(scores), _centred(scores**2)
+        slope = (squares * line).sum(axis=0) / ((line**2).sum(axis=0) + 1e-20)
+        curves = np.where(np.isnan(scores), np.nan, squares - slope * line)
         # Two values make no curve, only rounding.
-        return self.to_rows(curves * (np.abs(curves).max(axis=0) > 1e-2))
+        return self.to_rows(curves * (np.nanmax(np.abs(curves), axis=0) > 1e-2))
 
     def size_of_change(self, columns: slice | list[int]) -> np.ndarray:
         return _centred(self.changes(columns))
@@ -92,7 +98,7 @@ def measured(
             part[:, tailed] = ndtri((ranks - 0.5) / np.isfinite(ranks).sum(axis=0))
         scores[:, chunk] = part
     return Predictors(
-        design, positions, scores, by_sample, False, values, grows_with_gap
+        design, positions, scores, by_sample, None, values, grows_with_gap
     )
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from q2_explana.forest.threads import run_tasks
+from q2_explana.forest.threads import run_tasks, step_of
+from q2_explana.progress import Progress
 from q2_explana.selection.calibrated import tails
 from q2_explana.selection.calibrated.evidence import (
     INDEX,
@@ -34,6 +35,8 @@ class Search:
     partners: Partners
     evidence: Evidence
     n_threads: int
+    progress: Progress
+    passes: int = 0
     # Findings keep the evidence that they had when they were first held fixed.
     held: np.ndarray = field(init=False)
 
@@ -70,7 +73,9 @@ class Search:
 
     def _for_chunks(self, groups: list[Predictors], run: Callable[..., None]) -> None:
         tasks = [(group, chunk) for group in groups for chunk in group.chunks()]
-        run_tasks(lambda task: run(*task), tasks, self.n_threads)
+        progress = step_of(self.progress, self.passes, MAX_ROUNDS + 4)
+        run_tasks(lambda task: run(*task), tasks, self.n_threads, progress)
+        self.passes += 1
 
     def _record(
         self,
