@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_explana.forest.threads import step_of
-from q2_explana.progress import Progress
+from q2_explana.progress import Progress, part
 from q2_explana.selection.calibrated import covariates
 from q2_explana.selection.calibrated.evidence import Evidence
 from q2_explana.selection.calibrated.interactions import Partners
@@ -52,7 +51,7 @@ def gather(
     partners = Partners(offered.groups)
     gathered = []
     for done, outcome in enumerate(outcomes):
-        share = step_of(progress, done, len(outcomes))
+        share = part(progress, done / len(outcomes), (done + 1) / len(outcomes))
         evidence = Evidence.empty(n_columns, n_sets, settings.n_trials)
         search = Search(offered.groups, partners, evidence, settings.n_threads, share)
         outcome.test_alone(search)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from q2_explana.forest.threads import run_tasks, step_of
-from q2_explana.progress import Progress
+from q2_explana.forest.threads import run_tasks
+from q2_explana.progress import Progress, part
 from q2_explana.selection.calibrated import tails
 from q2_explana.selection.calibrated.evidence import (
     INDEX,
@@ -21,6 +21,7 @@ from q2_explana.selection.calibrated.null_model import NullModel
 from q2_explana.selection.calibrated.predictors import Predictors
 
 MAX_ROUNDS = 5
+MAX_PASSES = MAX_ROUNDS + 4  # over the columns, with those that test them alone
 MAX_CANDIDATES = 100
 MAX_HELD = 60
 # Holding a finding fixed may use one in this many degrees of freedom.
@@ -73,7 +74,9 @@ class Search:
 
     def _for_chunks(self, groups: list[Predictors], run: Callable[..., None]) -> None:
         tasks = [(group, chunk) for group in groups for chunk in group.chunks()]
-        progress = step_of(self.progress, self.passes, MAX_ROUNDS + 4)
+        progress = part(
+            self.progress, self.passes / MAX_PASSES, (self.passes + 1) / MAX_PASSES
+        )
         run_tasks(lambda task: run(*task), tasks, self.n_threads, progress)
         self.passes += 1
 
