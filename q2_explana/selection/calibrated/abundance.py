@@ -87,7 +87,8 @@ def thinned_log(reads: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """The mean harmonic number of the reads left when each is kept with a chance.
 
     It acts as a logarithm that is 0 for no reads. Being a mean over all rarefactions,
-    its expectation does not depend on depth, and it draws nothing.
+    its expectation does not depend on depth, and it draws nothing. The formula is
+    exact for many reads, and a few percent low for one or two that are mostly kept.
     """
     log_left = np.log(reads * kept)
     steps = ((log_left - _FIRST_LOG) * _STEPS_PER_LOG + 0.5).astype(np.int32)

@@ -1,0 +1,201 @@
+"""The calibrated method on small studies that are made here, not by the simulator."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from q2_explana.selection.calibrated import analysis, select, units
+from q2_explana.selection.calibrated.evidence import INDEX
+from q2_explana.settings import MODELS, MethodSettings, StudySettings
+from q2_explana.study import RawTable, build_design, prepare_study
+
+
+def persistent(random, n_subjects, n_visits, n_columns):
+    """Subjects' own levels plus random walks."""
+    steps = random.standard_normal((n_subjects, n_visits, n_columns))
+    walks = random.standard_normal((n_subjects, 1, n_columns)) + steps.cumsum(1) / 2
+    return stats.zscore(walks.reshape(-1, n_columns))
+
+
+class Cohort:
+    def __init__(self, n_subjects=60, n_visits=4, n_features=40, seed=0):
+        self.random = np.random.default_rng(seed)
+        self.x = persistent(self.random, n_subjects, n_visits, n_features)
+        self.noise = persistent(self.random, n_subjects, n_visits, 1)[:, 0]
+        self.subject, self.visit = np.divmod(np.arange(len(self.x)), n_visits)
+
+    def design(self, outcome, model="original", table=None, options=(), **columns):
+        ids = pd.Index([f"s{i:04}" for i in range(len(self.x))])
+        metadata = pd.DataFrame(
+            {"y": outcome, "who": self.subject.astype(str), "t": self.visit, **columns},
+            ids,
+        )
+        table = self.x if table is None else table
+        names = [f"f{i:02}" for i in range(table.shape[1])]
+        frame = ("who", "t") if self.visit.any() else ()
+        settings = replace(StudySettings("y", *frame), **dict(options))
+        tables = {"table": RawTable(table, ids, names)}
+        study = prepare_study(metadata, settings, tables)
+        return study, build_design(study, model, settings)
+
+    def decide(self, *arguments, method=None, **keywords):
+        study, design = self.design(*arguments, **keywords)
+        decisions = select(study, design, method or MethodSettings())
+        decisions.features.index = design.columns["feature"]
+        return decisions
+
+
+def accepted(decisions):
+    return set(decisions.features.query("decision == 'accepted'").index)
+
+
+def trend_p_values(study, design):
+    gathered, _ = analysis.gather(study, design, MethodSettings(), lambda done: None)
+    return gathered[0].p[INDEX["alone"], 0]
+
+
+def test_independent_samples_give_the_t_tests_p_values():
+    cohort = Cohort(n_subjects=200, n_visits=1, seed=1)
+    outcome = cohort.noise + 0.25 * cohort.x[:, 0]
+    expected = [stats.pearsonr(column, outcome)[1] for column in cohort.x.T]
+    found = trend_p_values(*cohort.design(outcome))
+    np.testing.assert_allclose(np.log(found), np.log(expected), rtol=0.1, atol=0.02)
+
+
+def test_a_diagnosis_is_tested_on_subjects_means():
+    cohort = Cohort(n_subjects=40, n_visits=6)
+    sick = cohort.subject % 2 == 0
+    means = cohort.x.reshape(40, 6, -1).mean(axis=1)
+    expected = stats.ttest_ind(means[::2], means[1::2])[1]
+    found = trend_p_values(*cohort.design(np.where(sick, "sick", "well")))[:40]
+    np.testing.assert_allclose(np.log(found), np.log(expected), rtol=0.1, atol=0.02)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_persistent_noise_gives_uniform_p_values(model):
+    p = np.concatenate(
+        [
+            trend_p_values(*cohort.design(cohort.noise, model))[:300]
+            for cohort in (Cohort(30, 6, 300, seed) for seed in range(5))
+        ]
+    )
+    assert 0.025 < (p < 0.05).mean() < 0.065
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_shape_is_found_and_named(model):
+    cohort = Cohort(n_subjects=120)
+    x = cohort.x
+    outcome = x[:, 0] + x[:, 1] ** 2 + x[:, 2] * x[:, 3] + cohort.noise / 2
+    found = cohort.decide(outcome, model).features.loc[["f00", "f01", "f02", "f03"]]
+    assert (found["decision"] == "accepted").all()
+    assert list(found["pattern"]) == ["trend", "curve", "interaction", "interaction"]
+    assert list(found["partner"]) == ["", "", "f03", "f02"]
+    assert (found["stability"] > 0.8).all()
+
+
+def test_a_feature_that_only_swings_more_is_found_by_its_size_of_change():
+    cohort = Cohort(n_visits=8)
+    sick = cohort.subject % 2 == 0
+    cohort.x[:, 0] += sick * cohort.random.normal(0, 1.5, len(sick))
+    found = cohort.decide(np.where(sick, "sick", "well"), "previous").features
+    assert list(found.loc["f00", ["decision", "pattern"]]) == [
+        "accepted",
+        "size of change",
+    ]
+
+
+@pytest.mark.parametrize("model", ["original", "first", "pairwise"])
+def test_time_itself_can_be_the_outcome(model):
+    cohort = Cohort(n_visits=6)
+    cohort.x[:, 0] += cohort.visit / 2
+    decisions = cohort.decide(0, model, options={"outcome_column": "t"})
+    assert accepted(decisions) == {"f00"}
+
+
+def test_adjusting_removes_what_only_follows_the_batch():
+    cohort = Cohort()
+    batch = cohort.subject % 3
+    cohort.x[:, :10] += 2 * batch[:, None]
+    outcome = 2 * batch + cohort.x[:, 20] + cohort.noise
+    batch = np.array(["a", "b", "c"])[batch]
+    assert len(accepted(cohort.decide(outcome, batch=batch))) >= 10
+    options = {"adjust_columns": ("batch",)}
+    assert accepted(cohort.decide(outcome, options=options, batch=batch)) == {"f20"}
+
+
+def test_depth_cannot_pose_as_signal():
+    cohort = Cohort(n_features=90)
+    shares = np.exp(cohort.x + np.linspace(-6, 2, 90))
+    shares /= shares.sum(axis=1, keepdims=True)
+    counts = cohort.random.poisson(shares * 8000 * np.exp(cohort.noise)[:, None])
+    assert not accepted(cohort.decide(cohort.noise, table=counts))
+
+
+def test_missing_values_make_no_curve():
+    cohort = Cohort()
+    sick = cohort.subject % 2 == 0
+    treated = np.where(sick, np.where(cohort.subject % 4, "yes", "no"), None)
+    outcome = cohort.noise + 3 * sick
+    options = {"predictor_columns": ("treated",)}
+    assert not accepted(cohort.decide(outcome, options=options, treated=treated))
+
+
+def test_seeds_and_threads_change_no_decision():
+    cohort = Cohort(n_features=2000)
+    outcome = cohort.x[:, :3].sum(axis=1) + cohort.noise
+    plain = cohort.decide(outcome)
+    threaded = cohort.decide(outcome, method=MethodSettings(n_threads=3))
+    reseeded = cohort.decide(outcome, method=MethodSettings(random_state=5))
+    pd.testing.assert_frame_equal(plain.features, threaded.features, check_exact=True)
+    np.testing.assert_allclose(plain.features["q_value"], reseeded.features["q_value"])
+    assert not np.array_equal(plain.shadows, reseeded.shadows)
+    passed = plain.features["evidence"] >= plain.threshold
+    assert accepted(plain) == set(passed.index[passed]) != set()
+
+
+def test_few_subjects_get_leads_and_no_q_values():
+    cohort = Cohort(n_subjects=7, n_visits=12)
+    decisions = cohort.decide(2 * cohort.x[:, 0] + cohort.noise)
+    assert "7 subjects" in decisions.caveat
+    assert decisions.features["q_value"].isna().all() and not accepted(decisions)
+    assert decisions.features.loc["f00", "decision"] == "tentative"
+
+
+def test_an_adjuster_that_is_the_outcome_leaves_nothing():
+    cohort = Cohort()
+    sick = np.where(cohort.subject % 2, "sick", "well")
+    decisions = cohort.decide(sick, options={"adjust_columns": ("ward",)}, ward=sick)
+    assert "leave nothing" in decisions.caveat and not accepted(decisions)
+
+
+def test_six_cases_and_six_controls_cannot_beat_their_own_relabelling():
+    cohort = Cohort(n_subjects=12)
+    sick = cohort.subject < 6
+    cohort.x[:, 0] += 50 * sick
+    features = cohort.decide(np.where(sick, "sick", "well")).features
+    assert features.loc["f00", "p_value"] == pytest.approx(1 / 924)
+
+
+@pytest.mark.parametrize("model", ["original", "previous"])
+def test_very_long_series_are_pooled_and_still_tested(model, monkeypatch):
+    monkeypatch.setattr(units, "MAX_UNITS", 8)
+    cohort = Cohort(n_subjects=20, n_visits=30)
+    study, design = cohort.design(cohort.x[:, 0] + cohort.noise, model)
+    assert {len(s.reduction) for s in units.reduce_subjects(design, False)} == {8}
+    decision = select(study, design, MethodSettings()).features["decision"]
+    assert list(np.flatnonzero(decision == "accepted")) == [0]
+
+
+@pytest.mark.parametrize("option", ["absolute_values", "include_reference_values"])
+def test_unsigned_changes_and_starting_values_are_tested(option):
+    cohort = Cohort(n_visits=2, n_subjects=150)
+    start, end = cohort.x[::2, 0], cohort.x[1::2, 0]
+    cause = 3 * np.abs(end - start) if option == "absolute_values" else start
+    outcome = cohort.noise + cohort.visit * np.repeat(cause, 2)
+    counts = cohort.random.poisson(200 * np.exp(cohort.x))
+    found = accepted(cohort.decide(outcome, "first", counts, {option: True}))
+    assert ("f00" if option == "absolute_values" else "f00 (starting value)") in found
