@@ -20,7 +20,7 @@ from pathlib import Path
 from timing.cases import Bench
 
 MAIN = ("importing", "compiling", "reference", "fru", "threads")
-CASES = (*MAIN, "boruta", "sizes", "actions", "sparta", "scaling", "large")
+CASES = (*MAIN, "boruta", "sizes", "actions", "sparta", "scaling", "large", "stopping")
 
 
 def parse_arguments():

@@ -17,6 +17,7 @@ from timing.measure import (
     by_command,
     run,
     run_module,
+    seconds_to_stop,
 )
 
 PAPER_TREES = 300
@@ -144,6 +145,14 @@ class Bench:
             for label in ("first", "second")
         )
         judge("compiling, wall s", first.wall - second.wall, at_most=30)
+
+    def stopping(self):
+        """Ctrl-C at three moments of a run."""
+        for study in self._chosen(("500x5000",)):
+            whole = self._select(study).wall
+            call = self._call(study)
+            waits = [seconds_to_stop(call, whole * share) for share in (0.3, 0.5, 0.7)]
+            judge("longest wait after Ctrl-C, s", max(waits), at_most=2)
 
     def warm_up(self):
         by_command(self._call("48x300"))

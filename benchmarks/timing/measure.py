@@ -5,6 +5,7 @@ This process imports nothing large: a child's peak memory starts at its parent's
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -38,8 +39,10 @@ class Call:
     def with_options(self, **parameters) -> "Call":
         return replace(self, parameters=self.parameters | parameters)
 
-    def flags(self) -> list[str]:
-        words = ["--m-metadata-file", self.metadata] if self.metadata else []
+    def command(self, outputs: Path) -> list[str]:
+        words = [QIIME, "explana", self.action.replace("_", "-")]
+        words += ["--output-dir", outputs]
+        words += ["--m-metadata-file", self.metadata] if self.metadata else []
         for prefix, options in (("i", self.inputs), ("p", self.parameters)):
             for name, value in options.items():
                 values = value if isinstance(value, list) else [value]
@@ -76,10 +79,29 @@ def run_module(name: str, *arguments) -> Cost:
 def by_command(call: Call, keep: Path | None = None, env: dict | None = None) -> Cost:
     """The whole ``qiime`` command, from start-up to saved outputs."""
     with tempfile.TemporaryDirectory() as scratch:
-        command = (QIIME, "explana", call.action.replace("_", "-"), *call.flags())
         # QIIME 2's cache lies in TMPDIR. An empty one holds no earlier run to resume.
         env = {"TMPDIR": scratch} | (env or {})
-        return run(*command, "--output-dir", keep or Path(scratch, "out"), env=env)
+        return run(*call.command(keep or Path(scratch, "out")), env=env)
+
+
+def seconds_to_stop(call: Call, after: float) -> float:
+    """How long the command lives on after Ctrl-C. It must leave no output."""
+    with tempfile.TemporaryDirectory() as scratch:
+        outputs = Path(scratch, "out")
+        child = subprocess.Popen(
+            call.command(outputs),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"TMPDIR": scratch},
+            # A shell's background jobs inherit "ignore".
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        time.sleep(after)
+        start = time.perf_counter()
+        child.send_signal(signal.SIGINT)
+        if child.wait() == 0 or outputs.exists():
+            raise RuntimeError(f"Ctrl-C after {after:.0f} s left an output.")
+        return time.perf_counter() - start
 
 
 def by_api(call: Call) -> Cost:

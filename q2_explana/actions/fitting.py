@@ -11,10 +11,10 @@ COMPILING = "Compiling for this computer. This happens once, after installing."
 
 
 def count_threads(n_jobs: int) -> int:
-    """QIIME 2 passes ``auto`` as 0, which means every core that we may use."""
+    """At most the cores that we may use. QIIME 2 passes ``auto``, all of them, as 0."""
     from joblib import cpu_count
 
-    return n_jobs or cpu_count()
+    return min(n_jobs or cpu_count(), cpu_count())
 
 
 @contextmanager

@@ -25,7 +25,7 @@ from q2_explana.selection.options import METHODS
 from q2_explana.settings import MODELS
 from q2_explana.types.selection import FeatureSelection
 
-_POSITIVE = Int % Range(1, None)
+_POSITIVE = Int % Range(1, 100_000, inclusive_end=True)
 _PROBABILITY = Float % Range(0, 1, inclusive_start=False)
 _MODEL = Str % Choices(MODELS)
 _MODELS_HELP = (

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import joblib
 import numpy  # noqa: F401 (loads BLAS)
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -34,9 +35,9 @@ def test_blas_stays_serial_until_the_last_of_overlapping_fits_ends():
         assert blas_threads() == before
 
 
-def test_auto_means_every_core():
-    assert count_threads(0) >= 1
-    assert count_threads(3) == 3
+def test_auto_means_every_core_and_no_number_gives_more():
+    assert count_threads(1) == 1
+    assert count_threads(0) == count_threads(10**6) == joblib.cpu_count()
 
 
 def test_a_part_of_the_progress_is_scaled_into_the_whole():
