@@ -31,11 +31,10 @@ class Levels:
     logs: np.ndarray  # samples by features
     common: np.ndarray  # per sample: the shift that the reference's logs still share
     response: np.ndarray  # per feature: its part in that shift; rare ones move little
-    log_depths: np.ndarray | None  # of each sample's reads of the reference
 
     def subset(self, samples: np.ndarray | None, features: np.ndarray) -> "Levels":
         logs = self.logs[:, features][samples]
-        return Levels(logs, self.common[samples], self.response[features], None)
+        return Levels(logs, self.common[samples], self.response[features])
 
 
 class Abundances:
@@ -55,21 +54,19 @@ class Abundances:
 
     def against(self, reference: np.ndarray) -> Levels:
         if self.counts is None:
-            logs, log_depths = self.log_ratios, None
+            logs = self.log_ratios
             response = np.ones(logs.shape[1], np.float32)
         else:
-            logs, log_depths = self._thinned(self.counts, reference)
+            logs = self._thinned(self.counts, reference)
             response = np.maximum(np.minimum(logs, 1).mean(axis=0), 1e-3)
         # A sum follows its largest terms; a mean of logarithms is steadier.
         variances = logs.var(axis=0)
         weights = reference * response / (variances + 0.01 * variances.mean() + 1e-9)
         common = logs @ weights / (response @ weights)
         common = (common - common.mean()) * self.has_typical
-        return Levels(logs, common, response, log_depths)
+        return Levels(logs, common, response)
 
-    def _thinned(
-        self, counts: sparse.csr_array, reference: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _thinned(self, counts: sparse.csr_array, reference: np.ndarray) -> np.ndarray:
         depths = self.depths
         if self.has_typical:
             sizes = counts @ (self.weights * reference) / depths
@@ -80,7 +77,7 @@ class Abundances:
             np.repeat(kept.astype(np.float32), np.diff(counts.indptr)),
         )
         thinned = sparse.csr_array((logs, counts.indices, counts.indptr), counts.shape)
-        return thinned.toarray(), np.log(depths)
+        return thinned.toarray()
 
 
 def thinned_log(reads: np.ndarray, kept: np.ndarray) -> np.ndarray:

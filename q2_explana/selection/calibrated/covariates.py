@@ -67,16 +67,14 @@ def gap_rows(study: Study, design: Design) -> np.ndarray:
     return smooth_basis(gaps, _knots_for(_n_units(design) // 2, 4))
 
 
-def depth_rows(
-    design: Design, log_reads: np.ndarray, log_reference_reads: np.ndarray
-) -> np.ndarray:
+def depth_rows(design: Design, depths: np.ndarray) -> np.ndarray:
     """Shallow samples are noisier, which a curve or a size of change would pick up.
 
-    The reference's reads set the noise. They also follow the dominant features, so held
-    fixed without all reads they would tie those to any outcome that follows depth.
+    These are all reads, not the reference's. Those follow the dominant features, and
+    held fixed would tie them to the outcome.
     """
-    basis = smooth_basis(log_reference_reads, _knots_for(_n_units(design) // 4, 4))
-    return end_rows(design, np.column_stack([basis, log_reads - log_reads.mean()]))
+    basis = smooth_basis(np.log(depths), _knots_for(_n_units(design) // 4, 4))
+    return end_rows(design, basis)
 
 
 def end_rows(design: Design, columns: np.ndarray) -> np.ndarray:

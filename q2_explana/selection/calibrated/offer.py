@@ -38,9 +38,8 @@ def offer(study: Study, design: Design, nulls: Sequence[NullModel]) -> Offer:
         else:
             group, levels = _referenced(table, chosen, design, positions, nulls)
             artefacts.append(covariates.end_rows(design, levels.common[:, None]))
-            if levels.log_depths is not None and table.depths is not None:
-                depths = np.log(table.depths), levels.log_depths
-                artefacts.append(covariates.depth_rows(design, *depths))
+            if table.depths is not None:
+                artefacts.append(covariates.depth_rows(design, table.depths))
             starts = np.flatnonzero(own & (kinds == "reference"))
             found = table.feature_ids[chosen].get_indexer(variables[starts])
             starts, found = starts[found >= 0], found[found >= 0]

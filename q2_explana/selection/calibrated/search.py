@@ -26,6 +26,9 @@ MAX_CANDIDATES = 100
 MAX_HELD = 60
 # Holding a finding fixed may use one in this many degrees of freedom.
 FREEDOM_PER_HELD = 4
+# A ratio to a small reference carries that reference's noise. Once one is held fixed,
+# the reference's members would seem tied to the outcome, so they are not tested again.
+SMALL_COMPOSITION = 40
 MARGINAL = [INDEX["noisy sign"], INDEX["alone"]]
 CONDITIONAL = [index for index in INDEX.values() if index not in MARGINAL]
 
@@ -129,6 +132,9 @@ class Search:
                 self.held[position] = True
                 taken, basis = np.c_[taken, loading], np.c_[basis, rest]
                 new.append(rows)
+        for group in self.groups:
+            if group.levels is not None and len(group.positions) < SMALL_COMPOSITION:
+                self.held[group.positions] = self.held[group.positions].any()
         return new
 
     def _rows(self, position: int, test: str) -> np.ndarray:
