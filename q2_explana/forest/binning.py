@@ -19,9 +19,7 @@ class BinnedData:
     """A matrix binned by ``bin_columns``. Any number of forests can share it."""
 
     codes: np.ndarray  # uint8, columns by rows
-    edges: (
-        np.ndarray
-    )  # float32, columns by edges: a code counts the edges below a value
+    edges: np.ndarray  # float32, columns by edges; a code counts the edges below
 
     def __post_init__(self) -> None:
         if self.codes.dtype != np.uint8 or not self.codes.flags.c_contiguous:

@@ -1,6 +1,5 @@
 """Classes, as regression on their indicators."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,10 +32,6 @@ class Classifier:
         """Rows by classes, from the trees that did not see a row's group, or NaN."""
         return _probabilities([forest.oob_predictions() for forest in self.forests])
 
-    def oob_probabilities_by_size(self, sizes: Sequence[int]) -> np.ndarray:
-        """Sizes by rows by classes, from only the first so many trees."""
-        return _probabilities([f.oob_predictions_by_size(sizes) for f in self.forests])
-
     def importance(self) -> np.ndarray:
         """Each column's Gini importance, averaged over the classes."""
         return np.mean([forest.importance() for forest in self.forests], axis=0)
@@ -62,14 +57,13 @@ def grow_classifier(
     *,
     groups: np.ndarray | None = None,
     n_classes: int | None = None,
-    balanced: bool = True,
     progress: Progress = silent,
 ) -> Classifier:
     """Grow forests for ``labels``, which are class codes from 0.
 
-    ``balanced`` gives every class the same total weight. Where each group has one
-    class, trees draw groups within classes: otherwise a group's absence would tilt a
-    bag against its class, and out-of-bag scores would fall below chance.
+    Every class gets the same total weight. Where each group has one class, trees draw
+    groups within classes: otherwise a group's absence would tilt a bag against its
+    class, and out-of-bag scores would fall below chance.
     """
     labels = np.asarray(labels)
     codes = labels.astype(np.int64)
@@ -86,7 +80,7 @@ def grow_classifier(
             codes == label,
             settings,
             groups=groups,
-            weights=weights if balanced else None,
+            weights=weights,
             strata=strata,
             progress=part(progress, step / len(modelled), (step + 1) / len(modelled)),
         )

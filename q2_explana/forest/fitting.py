@@ -23,7 +23,7 @@ from q2_explana.forest.trees import NODE
 from q2_explana.progress import Progress, part, silent
 
 _PRIVATE_CELLS = 1 << 23  # beyond this, threads share one deck
-_CELLS_PER_TASK = 1 << 21
+_CELLS_PER_TASK = 1 << 23
 _ROW_COST = 32  # moving a row down a tree costs as much as searching this many cells
 
 _Grow = Callable[[slice, Deck, int], np.ndarray]
@@ -134,8 +134,10 @@ def _on_private_decks(
     """Each task deals for itself, and grows a few milliseconds' worth of trees."""
     # Just enough trees share a deal for it to cost little beside the growing.
     per_deal = max(6, data.n_columns // width)
-    affordable = _CELLS_PER_TASK // (data.n_rows * (width + _ROW_COST))
-    per_task = min(affordable, settings.n_trees // (4 * settings.n_threads))
+    per_task = _CELLS_PER_TASK // (data.n_rows * (width + _ROW_COST))
+    # Setting up a task holds the GIL, so make more only to even out the threads.
+    if settings.n_threads > 1:
+        per_task = min(per_task, settings.n_trees // (4 * settings.n_threads))
     return run_tasks(
         lambda trees: grow(trees, make_deck(data, width), per_deal),
         spans(settings.n_trees, max(1, per_task // per_deal) * per_deal),

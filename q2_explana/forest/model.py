@@ -1,7 +1,7 @@
 """A grown forest: its predictions and what they owe to each column."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 from typing import TypeVar
@@ -51,20 +51,11 @@ class Forest:
         data = self._checked(data)
         one_group = np.zeros(data.n_rows, dtype=np.uint32)
         never = np.zeros((self.n_trees, 1), dtype=bool)
-        return self._average(data, one_group, never, [self.n_trees])[0]
+        return self._average(data, one_group, never)
 
     def oob_predictions(self) -> np.ndarray:
         """Each row's mean over the trees that did not see its group, or NaN."""
-        return self.oob_predictions_by_size([self.n_trees])[0]
-
-    def oob_predictions_by_size(self, sizes: Sequence[int]) -> np.ndarray:
-        """Sizes by rows: what forests of only the first so many trees would give."""
-        if (
-            list(sizes) != sorted(sizes)
-            or not 0 < sizes[0] <= sizes[-1] <= self.n_trees
-        ):
-            raise ValueError(f"Sizes must rise from 1 to at most {self.n_trees} trees.")
-        return self._average(self.data, self.groups, self.in_bag, sizes)
+        return self._average(self.data, self.groups, self.in_bag)
 
     def importance(self) -> np.ndarray:
         """Each column's share of the decrease in variance, averaged over the trees.
@@ -124,32 +115,24 @@ class Forest:
         return data
 
     def _average(
-        self,
-        data: BinnedData,
-        groups: np.ndarray,
-        in_bag: np.ndarray,
-        sizes: Sequence[int],
+        self, data: BinnedData, groups: np.ndarray, in_bag: np.ndarray
     ) -> np.ndarray:
         rows, positions = np.empty((2, data.n_rows), dtype=np.uint32)
         sums, counts = np.zeros((2, data.n_rows))
-        means = np.full((len(sizes), data.n_rows), np.nan)
-        trees_per_call = _WALKS_PER_CALL // max(data.n_rows, 1)
-        for mean, done, size in zip(means, [0, *sizes], sizes):
-            for trees in spans(size - done, trees_per_call):
-                first, stop = done + trees.start, done + trees.stop
-                add_predictions(
-                    self.nodes,
-                    self.roots[first : stop + 1],
-                    data.codes,
-                    groups,
-                    in_bag[first:stop],
-                    rows,
-                    positions,
-                    sums,
-                    counts,
-                )
-            np.divide(sums, counts, out=mean, where=counts > 0)
-        return means
+        for trees in spans(self.n_trees, _WALKS_PER_CALL // max(data.n_rows, 1)):
+            add_predictions(
+                self.nodes,
+                self.roots[trees.start : trees.stop + 1],
+                data.codes,
+                groups,
+                in_bag[trees],
+                rows,
+                positions,
+                sums,
+                counts,
+            )
+        unknown = np.full(data.n_rows, np.nan)
+        return np.divide(sums, counts, out=unknown, where=counts > 0)
 
     def _used_columns(self) -> np.ndarray:
         split_on = self.nodes["column"][self.nodes["right_bins"] > 0]

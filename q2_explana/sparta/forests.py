@@ -1,6 +1,6 @@
-"""One iteration's forests: tuned out of bag, then grown, ranked and tested."""
+"""The protocol's forests, and how they are tuned out of bag."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -15,58 +15,32 @@ from q2_explana.sparta.labels import Labels
 GRID = tuple(product(("sqrt", "log2"), range(1, 6)))
 
 
-@dataclass(frozen=True)
-class Forests:
-    """Grows class-balanced forests that resample the subjects of ``labels``."""
+def grow(data: BinnedData, labels: Labels, settings: ForestSettings) -> Classifier:
+    """A class-balanced forest that resamples subjects."""
+    return grow_classifier(
+        data,
+        labels.classes,
+        settings,
+        groups=labels.subjects,
+        n_classes=labels.n_classes,
+    )
 
-    labels: Labels
-    n_threads: int
 
-    def grow(self, data: BinnedData, settings: ForestSettings) -> Classifier:
-        labels = self.labels
-        return grow_classifier(
-            data,
-            labels.classes,
-            settings,
-            groups=labels.subjects,
-            n_classes=labels.n_classes,
-        )
+def tune(
+    data: BinnedData,
+    labels: Labels,
+    settings: ForestSettings,
+    n_threads: int,
+    progress: Progress,
+) -> ForestSettings:
+    """The point of the grid with the best AUC on subjects out of the bag."""
+    candidates = [
+        replace(settings, max_features=rule, min_samples_leaf=leaf)  # type: ignore[arg-type]
+        for rule, leaf in GRID
+    ]
 
-    def tune(
-        self, data: BinnedData, settings: ForestSettings, progress: Progress
-    ) -> ForestSettings:
-        """The point of the grid with the best AUC on subjects out of the bag."""
-        candidates = [
-            replace(settings, max_features=rule, min_samples_leaf=leaf)  # type: ignore[arg-type]
-            for rule, leaf in GRID
-        ]
+    def score(candidate: ForestSettings) -> float:
+        return auc(labels.classes, grow(data, labels, candidate).oob_probabilities())
 
-        def score(candidate: ForestSettings) -> float:
-            forest = self.grow(data, candidate)
-            return auc(self.labels.classes, forest.oob_probabilities())
-
-        scores = run_tasks(score, candidates, self.n_threads, progress)
-        return candidates[np.argmax(np.nan_to_num(scores))]
-
-    def rank_and_predict(
-        self,
-        data: BinnedData,
-        unseen: BinnedData,
-        forests: list[ForestSettings],
-        importance: str,
-        progress: Progress,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each feature's share of the importance, and each forest's probabilities."""
-
-        def fit(settings: ForestSettings) -> tuple[np.ndarray, np.ndarray]:
-            forest = self.grow(data, settings)
-            ranked = (
-                forest.mean_abs_shap() if importance == "shap" else forest.importance()
-            )
-            return ranked, forest.probabilities(unseen)
-
-        importances, probabilities = zip(
-            *run_tasks(fit, forests, self.n_threads, progress)
-        )
-        total = np.sum(importances, axis=0)
-        return total / (total.sum() or 1), np.array(probabilities)
+    scores = run_tasks(score, candidates, n_threads, progress)
+    return candidates[np.argmax(np.nan_to_num(scores))]

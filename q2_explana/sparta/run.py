@@ -1,20 +1,23 @@
 """One run: hold out a test set, then rank, cut at the knee and rank again."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from q2_explana.forest import ForestSettings, bin_columns
+from q2_explana.forest.threads import run_tasks
 from q2_explana.progress import Progress, part
 from q2_explana.selection.score import auc
 from q2_explana.sparta.cohort import RUNS, Cohort, random_stream
-from q2_explana.sparta.forests import Forests
-from q2_explana.sparta.knee import up_to_knee
+from q2_explana.sparta.forests import tune
 from q2_explana.sparta.labels import Labels, draw_folds
+from q2_explana.sparta.series import Series
 from q2_explana.sparta.settings import SpartaSettings
 
 N_FOLDS = 5
+TUNING_SHARE = 0.2  # of an iteration's time
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,6 @@ class Iteration:
 class Run:
     number: int  # from 1
     iterations: dict[str, list[Iteration]]  # by profile; the first has every feature
-
-
-@dataclass(frozen=True)
-class _Fit:
-    features: np.ndarray
-    importances: np.ndarray
-    forest: ForestSettings
-    probabilities: np.ndarray  # classifiers by held-out samples by classes
 
 
 def make_run(cohort: Cohort, number: int, n_threads: int, progress: Progress) -> Run:
@@ -72,12 +67,28 @@ class _Runner:
     def run(
         self, values: np.ndarray, labels: Labels, test: np.ndarray, progress: Progress
     ) -> list[Iteration]:
+        """The run's own series, and one per fold that scores each of its iterations.
+
+        Out-of-bag scores cannot do that: after one selection every training sample has
+        helped to pick the features, so they rise even on noise.
+        """
         known, unseen, learnt = values[~test], values[test], labels.take(~test)
-        fits = self._select(known, learnt, unseen, (), part(progress, 0, 0.6))
+        data = bin_columns(known, self.n_threads)
+        own = Series(data, learnt, data.encode(unseen))
         folds = draw_folds(learnt, N_FOLDS, self.rng)
-        validation = self._validate(known, learnt, folds, fits, part(progress, 0.6, 1))
-        iterations = []
-        for fit, validation_auc in zip(fits, validation):
+        masks = [folds == fold for fold in np.unique(folds)]
+        checks = [
+            Series(data.take_rows(~out), learnt.take(~out), data.take_rows(out))
+            for out in masks
+        ]
+        iterations, n_rounds = [], self.settings.n_iterations + 1
+        for step in range(n_rounds):
+            report = part(progress, step / n_rounds, (step + 1) / n_rounds)
+            self._iterate(own, checks, report)
+            validated = np.empty((len(known), labels.n_classes))
+            for out, check in zip(masks, checks):
+                validated[out] = check.latest.probabilities.mean(axis=0)
+            fit = own.latest
             probabilities = fit.probabilities
             if self.settings.estimator == "svm":
                 from q2_explana.sparta.svm import svm_scores
@@ -91,76 +102,39 @@ class _Runner:
                     importances=fit.importances,
                     max_features=str(fit.forest.max_features),
                     min_samples_leaf=fit.forest.min_samples_leaf,
-                    validation_auc=validation_auc,
+                    validation_auc=auc(learnt.classes, validated),
                     test_auc=float(np.median(scores)),
                     probabilities=probabilities.mean(axis=0),
                 )
             )
         return iterations
 
-    def _select(
-        self,
-        known: np.ndarray,
-        labels: Labels,
-        unseen: np.ndarray,
-        tuned: Sequence[ForestSettings],
-        progress: Progress,
-    ) -> list[_Fit]:
-        """All the iterations. A fold reuses the run's ``tuned`` forests, and fewer."""
-        settings, forests = self.settings, Forests(labels, self.n_threads)
-        n_forests = -(-settings.n_classifiers // (N_FOLDS if tuned else 1))
-        features = np.flatnonzero(np.ptp(known, axis=0))
-        if not len(features):  # a fold may hold the only sample that differs
-            features = np.arange(known.shape[1])
-        data = bin_columns(known[:, features], self.n_threads)
-        held_out = data.encode(unseen[:, features])
-        edges = np.linspace(0, 1, 2 * settings.n_iterations + 3)
-        fits = []
-        for iteration in range(settings.n_iterations + 1):
-            start, middle, stop = edges[2 * iteration : 2 * iteration + 3]
-            seeds = self.rng.integers(2**63, size=n_forests + 1).tolist()
-            if tuned:
-                forest = tuned[iteration]
-            else:
-                plain = ForestSettings(
-                    settings.n_estimators, max_depth=None, seed=seeds[0]
-                )
-                forest = forests.tune(data, plain, part(progress, start, middle))
-            importances, probabilities = forests.rank_and_predict(
-                data,
-                held_out,
-                [replace(forest, seed=seed) for seed in seeds[1:]],
-                settings.importance,
-                part(progress, middle, stop),
-            )
-            fits.append(_Fit(features, importances, forest, probabilities))
-            kept = up_to_knee(importances)
-            if len(kept) == len(features):
-                break  # further iterations would only repeat this one
-            features = features[kept]
-            data, held_out = data.take_columns(kept), held_out.take_columns(kept)
-        return fits + fits[-1:] * (settings.n_iterations + 1 - len(fits))
+    def _iterate(self, own: Series, checks: list[Series], progress: Progress) -> None:
+        """Take each series one iteration on. Folds get the run's settings, fewer times.
 
-    def _validate(
-        self,
-        values: np.ndarray,
-        labels: Labels,
-        folds: np.ndarray,
-        fits: list[_Fit],
-        progress: Progress,
-    ) -> list[float]:
-        """Each iteration's AUC on training subjects that its selection did not see.
-
-        Out-of-bag scores cannot tell this: after one selection every training sample
-        has helped to pick the features, so they rise even on noise.
+        All their forests go to the threads as one batch, so that none stands idle.
         """
-        tuned = [fit.forest for fit in fits]
-        probabilities = np.empty((len(fits), len(values), labels.n_classes))
-        for fold in np.unique(folds):
-            out = folds == fold
-            report = part(progress, fold / N_FOLDS, (fold + 1) / N_FOLDS)
-            again = self._select(
-                values[~out], labels.take(~out), values[out], tuned, report
+        settings = self.settings
+        if own.settled:
+            forest = own.latest.forest
+        else:
+            plain = ForestSettings(
+                settings.n_estimators, max_depth=None, seed=self._seed()
             )
-            probabilities[:, out] = [fit.probabilities.mean(axis=0) for fit in again]
-        return [auc(labels.classes, each) for each in probabilities]
+            report = part(progress, 0, TUNING_SHARE)
+            forest = tune(own.known, own.labels, plain, self.n_threads, report)
+        per_fold = -(-settings.n_classifiers // N_FOLDS)
+        sizes = {own: settings.n_classifiers} | dict.fromkeys(checks, per_fold)
+        sizes = {series: n for series, n in sizes.items() if not series.settled}
+        tasks = [
+            partial(s.rank, replace(forest, seed=self._seed()), settings.importance)
+            for s, n in sizes.items()
+            for _ in range(n)
+        ]
+        report = part(progress, TUNING_SHARE, 1)
+        rankings = iter(run_tasks(lambda task: task(), tasks, self.n_threads, report))
+        for series, n in sizes.items():
+            series.select(forest, list(islice(rankings, n)))
+
+    def _seed(self) -> int:
+        return int(self.rng.integers(2**63))

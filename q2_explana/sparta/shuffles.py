@@ -14,7 +14,7 @@ from q2_explana.forest.threads import run_tasks
 from q2_explana.progress import Progress, part
 from q2_explana.selection.score import auc
 from q2_explana.sparta.cohort import SHUFFLES, Cohort, random_stream
-from q2_explana.sparta.forests import Forests
+from q2_explana.sparta.forests import grow
 from q2_explana.sparta.labels import shuffle
 
 # Many shallow trees: deep splits fit noise, and would blur the importances.
@@ -73,7 +73,7 @@ def _test(
             max_depth=MAX_DEPTH,
             seed=int(rng.integers(2**63)),
         )
-        forest = Forests(labels, 1).grow(data, plain)
+        forest = grow(data, labels, plain)
         # Not as shares: among many real features, each has a small share of much gain.
         gains = np.mean([each.variance_removed() for each in forest.forests], axis=0)
         return auc(labels.classes, forest.oob_probabilities()), gains

@@ -32,7 +32,6 @@ def test_auc_and_importance_match_scikit_learn(rng, shares):
         mean_auc(labels, theirs.oob_decision_function_), abs=0.02
     )
     assert ours.importance() == pytest.approx(theirs.feature_importances_, abs=0.05)
-    assert (ours.oob_probabilities_by_size([50, 200])[1] == probabilities).all()
 
 
 @pytest.mark.parametrize("shares", [[0.5, 0.5], [0.4, 0.3, 0.3]])
@@ -46,12 +45,11 @@ def test_shap_values_speak_of_the_named_class(rng, shares):
     assert classifier.mean_abs_shap() == pytest.approx(expected, rel=1e-4)
 
 
-@pytest.mark.parametrize(("balanced", "expected"), [(True, 0.5), (False, 0.1)])
-def test_balancing_evens_out_the_classes(balanced, expected):
+def test_classes_weigh_equally():
     labels = np.repeat([0, 1], [90, 10])
     data = bin_columns(np.zeros((100, 1)))
-    classifier = grow_classifier(data, labels, DEEP, balanced=balanced)
-    assert classifier.probabilities()[:, 1] == pytest.approx(expected)
+    classifier = grow_classifier(data, labels, DEEP)
+    assert classifier.probabilities()[:, 1] == pytest.approx(0.5)
 
 
 def test_labels_of_subjects_score_at_chance_without_signal(rng):

@@ -186,13 +186,9 @@ def test_out_of_bag_predictions_ignore_the_subjects_own_outcome(rng):
 def test_the_first_trees_are_the_smaller_forest(rng):
     values, target = make_study("dense", rng, n_rows=100)
     data = bin_columns(values)
-    by_size = grow_forest(data, target, ForestSettings(40)).oob_predictions_by_size(
-        [2, 25]
-    )
-    for size, predicted in zip([2, 25], by_size):
-        smaller = grow_forest(data, target, ForestSettings(size))
-        np.testing.assert_array_equal(predicted, smaller.oob_predictions())
-    assert np.isnan(by_size[0]).any()
+    small, large = (grow_forest(data, target, ForestSettings(n)) for n in (2, 40))
+    assert (large.nodes[: large.roots[2]] == small.nodes).all()
+    assert np.isnan(small.oob_predictions()).any()
 
 
 @pytest.mark.parametrize("private_cells", [0, 10**9], ids=["large", "small"])
