@@ -8,61 +8,142 @@ function answerSentence() {
   const found = profiles.filter((profile) => profile.signal);
   const everything = format.list(profiles.map((profile) => counted(profile.n_features, profile)));
   if (!found.length) {
-    return [h("strong", {}, `No signal of ${outcome.name} was found`), ` in ${everything}: they predict it no better than they predict shuffled labels. Nothing is called robust.`];
+    return [
+      h("strong", {}, `No signal of ${outcome.name} was found`),
+      ` in ${everything}: they predict it no better than they predict shuffled labels. Nothing is called robust.`,
+    ];
   }
   const robust = found.filter((profile) => profile.n_robust);
   const total = robust.reduce((sum, profile) => sum + profile.n_robust, 0);
   const repeats = settings.n_runs > 1;
   const claim = total
-    ? [h("strong", {}, `${format.list(robust.map((profile) => counted(profile.n_robust, profile)))} ${total === 1 ? "is" : "are"} ${repeats ? "robustly" : "tentatively"} related to ${outcome.name}`),
-      `: ${repeats ? `all ${settings.n_runs} runs` : "a single run"} kept ${total === 1 ? "it" : "them"}. `]
-    : [h("strong", {}, `The ${format.list(found.map((profile) => profile.many))} are related to ${outcome.name}, but none is robust`), ": the runs agree on no single one. "];
+    ? [
+        h(
+          "strong",
+          {},
+          `${format.list(robust.map((profile) => counted(profile.n_robust, profile)))} ${total === 1 ? "is" : "are"} ${repeats ? "robustly" : "tentatively"} related to ${outcome.name}`,
+        ),
+        `: ${repeats ? `all ${settings.n_runs} runs` : "a single run"} kept ${total === 1 ? "it" : "them"}. `,
+      ]
+    : [
+        h(
+          "strong",
+          {},
+          `The ${format.list(found.map((profile) => profile.many))} are related to ${outcome.name}, but none is robust`,
+        ),
+        ": the runs agree on no single one. ",
+      ];
   const [first, second] = found;
-  const skill = `In ${study.unseen}, ${first.many} tell the classes apart with an AUC of ${format.fixed(first.test_auc)}`
-    + `${second ? ` and ${second.many} with ${format.fixed(second.test_auc)}` : ""} (chance is 0.5).`;
+  const skill =
+    `In ${study.unseen}, ${first.many} tell the classes apart with an AUC of ${format.fixed(first.test_auc)}` +
+    `${second ? ` and ${second.many} with ${format.fixed(second.test_auc)}` : ""} (chance is 0.5).`;
   const silent = profiles.find((profile) => !profile.signal);
-  return [claim, skill, silent ? ` The ${silent.many} show no signal.` : second && ` ${comparisonSentence()}`];
+  return [
+    claim,
+    skill,
+    silent ? ` The ${silent.many} show no signal.` : second && ` ${comparisonSentence()}`,
+  ];
 }
 
 function comparisonSentence() {
   const { corrected_p_value: p, difference } = study.info.comparison;
   if (p == null) return "One run cannot show which predicts better.";
-  return p > 0.05 ? "Neither is clearly the better." : `${difference > 0 ? "Taxa" : "Functions"} predict clearly better.`;
+  return p > 0.05
+    ? "Neither is clearly the better."
+    : `${difference > 0 ? "Taxa" : "Functions"} predict clearly better.`;
 }
 
 function profileTile(profile) {
-  const stat = (value, ...words) => h("div", {}, h("div", { class: "value" }, value), h("div", { class: "aside" }, words));
-  const verdict = Report.pill(`${profile.verdict}, p = ${format.p(profile.p_value)}`, profile.signal ? "good" : "weak");
+  const stat = (value, ...words) =>
+    h("div", {}, h("div", { class: "value" }, value), h("div", { class: "aside" }, words));
+  const verdict = Report.pill(
+    `${profile.verdict}, p = ${format.p(profile.p_value)}`,
+    profile.signal ? "good" : "weak",
+  );
   const candidates = format.plural(profile.n_candidate, "candidate");
-  const certain = profile.kept.filter((feature) => isRobust(feature) && feature.q_value <= FDR).length;
+  const certain = profile.kept.filter(
+    (feature) => isRobust(feature) && feature.q_value <= FDR,
+  ).length;
   const rest = [
     profile.n_robust > 0 && h("div", {}, `${format.count(certain)} of them with q ≤ ${FDR}`),
-    h("div", {}, profile.signal ? `also ${format.count(profile.n_confident)} confident, ${candidates}` : `${candidates}, perhaps by chance`),
+    h(
+      "div",
+      {},
+      profile.signal
+        ? `also ${format.count(profile.n_confident)} confident, ${candidates}`
+        : `${candidates}, perhaps by chance`,
+    ),
   ];
-  return h("div", { class: "sheet tile profile" },
-    h("div", { class: "sheet-head" }, h("h2", {}, Report.link(profile.title, () => Report.showTab(profile.profile))), h("span", { title: "From the shuffled-label test" }, verdict)),
-    h("div", { class: "stats" },
-      stat([format.count(profile.n_robust), h("small", {}, ` robust of ${format.count(profile.n_features)}`)], rest),
-      stat([h("small", {}, "Test AUC "), format.fixed(profile.test_auc)],
-        profile.test_auc_low != null && h("div", {}, `95% CI ${interval(profile.test_auc_low, profile.test_auc_high)}`),
-        h("div", {}, `${format.fixed(profile.test_auc_all)} with all ${profile.many}`))),
-    scoreGauge({ metric: "auc", score: profile.test_auc, score_low: profile.test_auc_low, score_high: profile.test_auc_high }));
+  return h(
+    "div",
+    { class: "sheet tile profile" },
+    h(
+      "div",
+      { class: "sheet-head" },
+      h(
+        "h2",
+        {},
+        Report.link(profile.title, () => Report.showTab(profile.profile)),
+      ),
+      h("span", { title: "From the shuffled-label test" }, verdict),
+    ),
+    h(
+      "div",
+      { class: "stats" },
+      stat(
+        [
+          format.count(profile.n_robust),
+          h("small", {}, ` robust of ${format.count(profile.n_features)}`),
+        ],
+        rest,
+      ),
+      stat(
+        [h("small", {}, "Test AUC "), format.fixed(profile.test_auc)],
+        profile.test_auc_low != null &&
+          h("div", {}, `95% CI ${interval(profile.test_auc_low, profile.test_auc_high)}`),
+        h("div", {}, `${format.fixed(profile.test_auc_all)} with all ${profile.many}`),
+      ),
+    ),
+    scoreGauge({
+      metric: "auc",
+      score: profile.test_auc,
+      score_low: profile.test_auc_low,
+      score_high: profile.test_auc_high,
+    }),
+  );
 }
 
 function shortlistFigure(profile) {
   const { tier, members } = shortlistOf(profile);
   const shown = members.slice(0, SHORTLIST_LENGTH);
-  const rows = shown.map((feature) => ({ key: feature.key, label: feature.label, value: feature.importance, note: ratioText(feature.ratio), higher_in: feature.higher_in }));
+  const rows = shown.map((feature) => ({
+    key: feature.key,
+    label: feature.label,
+    value: feature.importance,
+    note: ratioText(feature.ratio),
+    higher_in: feature.higher_in,
+  }));
   return Report.figure({
     title: `${capitalised(tier)} ${profile.many}`,
     name: `${tier}-${profile.many}`,
     caption: [
       tier !== "robust" && `No ${profile.one} was kept in every run. `,
-      members.length > shown.length && [`The first ${shown.length} of `, Report.link(format.count(members.length), () => Report.showTab(profile.profile)), ". "],
+      members.length > shown.length && [
+        `The first ${shown.length} of `,
+        Report.link(format.count(members.length), () => Report.showTab(profile.profile)),
+        ". ",
+      ],
       "The number beside a bar is the highest class mean over the lowest. Click a name for details.",
-      members.every((feature) => !feature.name) && profile.profile === "functions" && " To show names for these IDs, give --i-function-names to sparta-report.",
+      members.every((feature) => !feature.name) &&
+        profile.profile === "functions" &&
+        " To show names for these IDs, give --i-function-names to sparta-report.",
     ],
-    spec: (width) => labelledBars(rows, width, { title: "Share of importance", ticks: "~%", colour: byClass("higher_in", "Higher in") }),
+    spec: (width) =>
+      labelledBars(rows, width, {
+        title: "Share of importance",
+        ticks: "~%",
+        colour: byClass("higher_in", "Higher in"),
+      }),
     tip: ({ key }) => featureTip(study.features[key]),
     onPick: ({ key }) => openDetails(key),
   });
@@ -71,12 +152,31 @@ function shortlistFigure(profile) {
 function howToRead() {
   const { n_runs: runs, n_shuffles: shuffles } = study.settings;
   const held = study.repeated ? "subjects" : "samples";
-  return Report.card({ title: "How to read this" }, h("div", { class: "terms" }, Report.facts([
-    ["Run", `Sets some ${held} aside for testing, ranks the features on the rest with random forests, and keeps those that stand out.`],
-    ["Robust, confident, candidate", `Kept in ${runs > 1 ? `all ${runs} runs` : "every run"}, in three quarters or more, or in at least one. A tier shows agreement, and is no error rate: for that, see the q-value.`],
-    ["Signal", `Even noise yields a list. So the real labels must beat ${format.count(shuffles)} shuffles of them before anything is called robust.`],
-    ["AUC", "The chance that a sample of a class scores higher for that class than a sample of another. 0.5 is a coin toss and 1 is perfect."],
-  ])));
+  return Report.card(
+    { title: "How to read this" },
+    h(
+      "div",
+      { class: "terms" },
+      Report.facts([
+        [
+          "Run",
+          `Sets some ${held} aside for testing, ranks the features on the rest with random forests, and keeps those that stand out.`,
+        ],
+        [
+          "Robust, confident, candidate",
+          `Kept in ${runs > 1 ? `all ${runs} runs` : "every run"}, in three quarters or more, or in at least one. A tier shows agreement, and is no error rate: for that, see the q-value.`,
+        ],
+        [
+          "Signal",
+          `Even noise yields a list. So the real labels must beat ${format.count(shuffles)} shuffles of them before anything is called robust.`,
+        ],
+        [
+          "AUC",
+          "The chance that a sample of a class scores higher for that class than a sample of another. 0.5 is a coin toss and 1 is perfect.",
+        ],
+      ]),
+    ),
+  );
 }
 
 function answerTab() {
@@ -84,11 +184,23 @@ function answerTab() {
   const found = study.profiles.filter((profile) => profile.signal);
   return [
     h("p", { class: "lead" }, answerSentence()),
-    warnings.length > 0 && Report.notice(warnings.length > 1 ? h("ul", {}, warnings.map((text) => h("li", {}, text))) : warnings[0]),
+    warnings.length > 0 &&
+      Report.notice(
+        warnings.length > 1
+          ? h(
+              "ul",
+              {},
+              warnings.map((text) => h("li", {}, text)),
+            )
+          : warnings[0],
+      ),
     h("div", { class: "columns" }, study.profiles.map(profileTile)),
     found.length > 0
       ? h("div", { class: "columns" }, found.map(shortlistFigure))
-      : Report.notice("Finding nothing is a valid result, though it does not show that nothing is there: a weak difference needs more subjects.", "info"),
+      : Report.notice(
+          "Finding nothing is a valid result, though it does not show that nothing is there: a weak difference needs more subjects.",
+          "info",
+        ),
     howToRead(),
   ];
 }

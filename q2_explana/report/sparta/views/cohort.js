@@ -3,7 +3,13 @@
 
 const PROFILES = {
   taxa: { title: "Taxa", one: "taxon", many: "taxa", other: "functions", colour: "#0b8468" },
-  functions: { title: "Functions", one: "function", many: "functions", other: "taxa", colour: "#7a52a8" },
+  functions: {
+    title: "Functions",
+    one: "function",
+    many: "functions",
+    other: "taxa",
+    colour: "#7a52a8",
+  },
 };
 
 // The level at which q-values are counted.
@@ -34,24 +40,46 @@ function openCohort(main) {
   }));
   const repeated = main.n_subjects < main.n_samples;
   const { settings, outcome } = main.info;
-  Object.assign(study, main, { features, profiles, repeated, settings, outcome, classes: outcome.classes, unseen: repeated ? "unseen subjects" : "unseen samples" });
+  Object.assign(study, main, {
+    features,
+    profiles,
+    repeated,
+    settings,
+    outcome,
+    classes: outcome.classes,
+    unseen: repeated ? "unseen subjects" : "unseen samples",
+  });
 }
 
 // JSON cannot carry the infinite ratio of a feature that one class lacks.
 function withRatio(feature) {
-  const lacking = feature.ratio == null && feature.higher_in && Object.keys(feature).some((name) => name.startsWith("mean_") && feature[name] === 0);
+  const lacking =
+    feature.ratio == null &&
+    feature.higher_in &&
+    Object.keys(feature).some((name) => name.startsWith("mean_") && feature[name] === 0);
   return lacking ? Object.assign(feature, { ratio: Infinity }) : feature;
 }
 
 // Every feature, at the position of its key.
-const everyRow = async () => [...study.features, ...(await Report.load("unselected")).map(withRatio)];
+const everyRow = async () => [
+  ...study.features,
+  ...(await Report.load("unselected")).map(withRatio),
+];
 
 const profileNamed = (name) => study.profiles.find((profile) => profile.profile === name);
 const isRobust = (feature) => feature.tier === "robust";
-const counted = (n, profile, adjective = "") => format.plural(n, `${adjective} ${profile.one}`.trim(), `${adjective} ${profile.many}`.trim());
-const afterSelections = (n) => (n ? `after ${format.plural(n, "selection")}` : "before any selection");
-const ratioText = (ratio) => (ratio === Infinity ? "∞" : ratio == null ? "–" : `${ratio < 10 ? format.fixed(ratio, ratio < 2 ? 2 : 1) : format.number(ratio)}×`);
-const finePercent = (share) => (share == null ? "–" : `${Number((100 * share).toPrecision(share < 0.1 ? 2 : 3))}%`);
+const counted = (n, profile, adjective = "") =>
+  format.plural(n, `${adjective} ${profile.one}`.trim(), `${adjective} ${profile.many}`.trim());
+const afterSelections = (n) =>
+  n ? `after ${format.plural(n, "selection")}` : "before any selection";
+const ratioText = (ratio) =>
+  ratio === Infinity
+    ? "∞"
+    : ratio == null
+      ? "–"
+      : `${ratio < 10 ? format.fixed(ratio, ratio < 2 ? 2 : 1) : format.number(ratio)}×`;
+const finePercent = (share) =>
+  share == null ? "–" : `${Number((100 * share).toPrecision(share < 0.1 ? 2 : 3))}%`;
 const hasLinks = () => study.info.annotation != null;
 
 // The best tier that a profile has members of, and those members.
@@ -63,16 +91,36 @@ function shortlistOf(profile) {
 // What class means and plotted values are. Taxa are shares unless nothing was normalized.
 function amountOf(profile) {
   const raw = study.settings.normalization === "none";
-  if (profile === "taxa" && !raw) return { name: "relative abundance", percent: true, show: finePercent, ticks: "~%" };
-  const name = profile === "taxa" ? "abundance" : study.info.function_source === "function counts" ? "score" : "value";
+  if (profile === "taxa" && !raw)
+    return { name: "relative abundance", percent: true, show: finePercent, ticks: "~%" };
+  const name =
+    profile === "taxa"
+      ? "abundance"
+      : study.info.function_source === "function counts"
+        ? "score"
+        : "value";
   return { name, show: format.number, ticks: "~g" };
 }
 
 const classColour = (name) => classScale().range[study.classes.indexOf(name)] ?? palette.muted;
-const classScale = () => ({ domain: study.classes, range: study.classes.map((_, i) => palette.categories[i % palette.categories.length]) });
-const byClass = (field, title) => ({ ...colourBy(field, title, study.classes), scale: classScale() });
+const classScale = () => ({
+  domain: study.classes,
+  range: study.classes.map((_, i) => palette.categories[i % palette.categories.length]),
+});
+const byClass = (field, title) => ({
+  ...colourBy(field, title, study.classes),
+  scale: classScale(),
+});
 
 function byProfile(field = "title") {
-  const scale = { domain: study.profiles.map((profile) => profile.title), range: study.profiles.map((profile) => profile.colour) };
-  return { field, type: "nominal", scale, legend: study.profiles.length > 1 ? { title: null } : null };
+  const scale = {
+    domain: study.profiles.map((profile) => profile.title),
+    range: study.profiles.map((profile) => profile.colour),
+  };
+  return {
+    field,
+    type: "nominal",
+    scale,
+    legend: study.profiles.length > 1 ? { title: null } : null,
+  };
 }

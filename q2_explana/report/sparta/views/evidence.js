@@ -2,9 +2,16 @@
 "use strict";
 
 function shufflesFigure(profile, allShuffles) {
-  const points = allShuffles.filter((row) => row.profile === profile.profile && row.auc != null)
-    .map((row) => ({ ...row, labels: row.shuffle ? "Shuffled labels" : "Real labels" })).reverse();
-  const kind = (range) => ({ field: "labels", type: "nominal", scale: { domain: ["Real labels", "Shuffled labels"], range }, legend: { title: null } });
+  const points = allShuffles
+    .filter((row) => row.profile === profile.profile && row.auc != null)
+    .map((row) => ({ ...row, labels: row.shuffle ? "Shuffled labels" : "Real labels" }))
+    .reverse();
+  const kind = (range) => ({
+    field: "labels",
+    type: "nominal",
+    scale: { domain: ["Real labels", "Shuffled labels"], range },
+    legend: { title: null },
+  });
   return Report.figure({
     title: `Shuffled labels: ${profile.many}`,
     name: `${profile.many}-shuffled-labels`,
@@ -15,7 +22,12 @@ function shufflesFigure(profile, allShuffles) {
     spec: () => ({
       height: 230,
       data: { values: points },
-      mark: { type: "point", filled: true, opacity: { expr: "datum.shuffle ? 0.55 : 1" }, size: { expr: "datum.shuffle ? 26 : 190" } },
+      mark: {
+        type: "point",
+        filled: true,
+        opacity: { expr: "datum.shuffle ? 0.55 : 1" },
+        size: { expr: "datum.shuffle ? 26 : 190" },
+      },
       encoding: {
         x: numberAxis("auc", "Out-of-bag AUC", { padding: 14, nice: false }),
         y: numberAxis("top_importance", "Largest importance", { padding: 14, nice: false }),
@@ -23,7 +35,11 @@ function shufflesFigure(profile, allShuffles) {
         shape: kind(["diamond", "circle"]),
       },
     }),
-    tip: (row) => [row.labels, ["AUC", format.fixed(row.auc, 3)], ["Largest importance", format.number(row.top_importance)]],
+    tip: (row) => [
+      row.labels,
+      ["AUC", format.fixed(row.auc, 3)],
+      ["Largest importance", format.number(row.top_importance)],
+    ],
   });
 }
 
@@ -36,7 +52,10 @@ function pooledRocFigure(profile, predictions) {
 
 function profilesTable() {
   const auc = (key, label) => ({ key, label, numeric: true, format: format.fixed });
-  const hidden = ["test_auc_low", "test_auc_high", "selection_p_value", "n_linear"].map((key) => ({ key, hidden: true }));
+  const hidden = ["test_auc_low", "test_auc_high", "selection_p_value", "n_linear"].map((key) => ({
+    key,
+    hidden: true,
+  }));
   return Report.table({
     title: "Results by profile",
     name: "profiles",
@@ -59,7 +78,13 @@ function profilesTable() {
 }
 
 function runsTable(runs) {
-  const auc = (key, label, help) => ({ key, label, help, numeric: true, format: (value) => format.fixed(value, 3) });
+  const auc = (key, label, help) => ({
+    key,
+    label,
+    help,
+    numeric: true,
+    format: (value) => format.fixed(value, 3),
+  });
   const chosen = (run) => run.iteration === profileNamed(run.profile).iteration;
   return Report.table({
     title: "Every run",
@@ -75,7 +100,10 @@ function runsTable(runs) {
       countColumn("min_samples_leaf", "Leaf size"),
     ],
     rows: runs,
-    filters: [["Chosen iteration", chosen], ["All iterations", () => true]],
+    filters: [
+      ["Chosen iteration", chosen],
+      ["All iterations", () => true],
+    ],
     pageSize: 10,
   });
 }

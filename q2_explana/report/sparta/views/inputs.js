@@ -5,26 +5,56 @@ const NORMALIZATIONS = { "tf-igm": "TF-IGM", relative: "shares of each sample", 
 
 function cohortCard() {
   const { info, outcome, settings } = study;
-  const origin = { "function counts": ", scored from the taxa", "functional table": ", from your table" }[info.function_source];
-  return Report.card({ title: "The study as analysed" }, Report.facts([
-    ["Samples", format.count(study.n_samples)],
-    study.repeated && ["Subjects", format.count(study.n_subjects)],
-    [`Outcome: ${outcome.name}`, study.classes.map((name, code) => h("div", {}, classCell(name), `: ${format.count(study.class_sizes[code])}`))],
-    ...study.profiles.map((profile) => [profile.title, format.count(profile.n_features) + (profile.profile === "functions" ? origin : "")]),
-    ["Normalization", NORMALIZATIONS[settings.normalization]],
-    ["Test sets", `${settings.n_runs}, ${info.test_sets === "given" ? "from your file" : "drawn at random"}`],
-    ["Samples chosen by", settings.where],
-  ]));
+  const origin = {
+    "function counts": ", scored from the taxa",
+    "functional table": ", from your table",
+  }[info.function_source];
+  return Report.card(
+    { title: "The study as analysed" },
+    Report.facts([
+      ["Samples", format.count(study.n_samples)],
+      study.repeated && ["Subjects", format.count(study.n_subjects)],
+      [
+        `Outcome: ${outcome.name}`,
+        study.classes.map((name, code) =>
+          h("div", {}, classCell(name), `: ${format.count(study.class_sizes[code])}`),
+        ),
+      ],
+      ...study.profiles.map((profile) => [
+        profile.title,
+        format.count(profile.n_features) + (profile.profile === "functions" ? origin : ""),
+      ]),
+      ["Normalization", NORMALIZATIONS[settings.normalization]],
+      [
+        "Test sets",
+        `${settings.n_runs}, ${info.test_sets === "given" ? "from your file" : "drawn at random"}`,
+      ],
+      ["Samples chosen by", settings.where],
+    ]),
+  );
 }
 
 function coverageFigure(samples) {
   const { n_taxa: all, n_annotated: annotated, n_unused: unused } = study.info.annotation;
   const known = samples.filter((sample) => sample.annotated_share != null);
   const shares = known.map((sample) => sample.annotated_share);
-  const points = known.map((sample, i) => ({ ...sample, y: study.classes.indexOf(sample.outcome) + 0.7 * jitter(i) }));
-  const medians = [...groupBy(known, (sample) => study.classes.indexOf(sample.outcome))]
-    .map(([code, alike]) => ({ annotated_share: medianOf(alike.map((sample) => sample.annotated_share)), y: code - 0.42, y2: code + 0.42 }));
-  const x = numberAxis("annotated_share", "Share of abundance with functions", { domain: [0, 1], padding: 8, nice: false }, { format: "~%" });
+  const points = known.map((sample, i) => ({
+    ...sample,
+    y: study.classes.indexOf(sample.outcome) + 0.7 * jitter(i),
+  }));
+  const medians = [...groupBy(known, (sample) => study.classes.indexOf(sample.outcome))].map(
+    ([code, alike]) => ({
+      annotated_share: medianOf(alike.map((sample) => sample.annotated_share)),
+      y: code - 0.42,
+      y2: code + 0.42,
+    }),
+  );
+  const x = numberAxis(
+    "annotated_share",
+    "Share of abundance with functions",
+    { domain: [0, 1], padding: 8, nice: false },
+    { format: "~%" },
+  );
   const y = namesAxis("y", null, study.classes, { labelOverlap: false });
   return Report.figure({
     title: "Annotation coverage",
@@ -38,11 +68,24 @@ function coverageFigure(samples) {
       height: Math.max(120, 56 * study.classes.length),
       params: [namesParameter("y", study.classes)],
       layer: [
-        { data: { values: points }, mark: { type: "circle", size: 30, opacity: 0.6 }, encoding: { x, y, color: { ...byClass("outcome"), legend: null } } },
-        { data: { values: medians }, mark: { type: "rule", strokeWidth: 2, color: palette.ink }, encoding: { x, y, y2: { field: "y2" } } },
+        {
+          data: { values: points },
+          mark: { type: "circle", size: 30, opacity: 0.6 },
+          encoding: { x, y, color: { ...byClass("outcome"), legend: null } },
+        },
+        {
+          data: { values: medians },
+          mark: { type: "rule", strokeWidth: 2, color: palette.ink },
+          encoding: { x, y, y2: { field: "y2" } },
+        },
       ],
     }),
-    tip: (sample) => sample.sample_id && [sample.sample_id, [study.outcome.name, sample.outcome], ["Annotated", format.percent(sample.annotated_share)]],
+    tip: (sample) =>
+      sample.sample_id && [
+        sample.sample_id,
+        [study.outcome.name, sample.outcome],
+        ["Annotated", format.percent(sample.annotated_share)],
+      ],
     canvas: points.length > 3000,
   });
 }
@@ -60,7 +103,13 @@ async function inputsTab() {
         textColumn("sample_id", "Sample"),
         textColumn("individual_id", "Subject", { hidden: !study.repeated }),
         textColumn("outcome", study.outcome.name, { format: classCell }),
-        hasLinks() && { key: "annotated_share", label: "Annotated", numeric: true, format: format.percent, help: "The share of its abundance that has function counts" },
+        hasLinks() && {
+          key: "annotated_share",
+          label: "Annotated",
+          numeric: true,
+          format: format.percent,
+          help: "The share of its abundance that has function counts",
+        },
       ].filter(Boolean),
       rows: samples,
       pageSize: 10,

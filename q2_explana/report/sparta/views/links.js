@@ -4,37 +4,89 @@
 function classFigure(robust) {
   const classed = robust.filter((feature) => feature.function_class);
   const names = Object.keys(FUNCTION_CLASSES);
-  const legendOf = (name) => `${name} (${classed.filter((feature) => feature.function_class === name).length})`;
-  const values = [...groupBy(classed, (feature) => `${feature.n_linked} ${feature.n_linked_robust}`).values()].map(([first, ...others]) =>
-    ({ key: first.key, x: first.n_linked, y: first.n_linked_robust, kind: legendOf(first.function_class), n: 1 + others.length }));
-  const axis = (field, title) => numberAxis(field, title, { domain: [0, Math.max(6, ...values.map((point) => point[field]))], padding: 12, nice: false }, { format: ",d" });
+  const legendOf = (name) =>
+    `${name} (${classed.filter((feature) => feature.function_class === name).length})`;
+  const values = [
+    ...groupBy(classed, (feature) => `${feature.n_linked} ${feature.n_linked_robust}`).values(),
+  ].map(([first, ...others]) => ({
+    key: first.key,
+    x: first.n_linked,
+    y: first.n_linked_robust,
+    kind: legendOf(first.function_class),
+    n: 1 + others.length,
+  }));
+  const axis = (field, title) =>
+    numberAxis(
+      field,
+      title,
+      {
+        domain: [0, Math.max(6, ...values.map((point) => point[field]))],
+        padding: 12,
+        nice: false,
+      },
+      { format: ",d" },
+    );
   const [x, y] = [axis("x", "Taxa that have the function"), axis("y", "Robust taxa that have it")];
-  const kind = (property, legend) => ({ field: "kind", type: "nominal", scale: { domain: names.map(legendOf), range: names.map((name) => FUNCTION_CLASSES[name][property]) }, legend });
-  return classed.length > 0 && Report.figure({
-    title: "Four classes of robust function",
-    name: "function-classes",
-    caption: [
-      h("strong", {}, "Cumulative"), " functions have no robust taxon: they come from taxa that do not stand out alone. Of the rest, ",
-      h("strong", {}, "Ubiquitous"), " and ", h("strong", {}, "Specific"), " ones have the most and the fewest taxa: the top and the bottom tenth of the range. A larger mark is several functions.",
-    ],
-    spec: (width) => {
-      const legend = { title: null, columns: width < 520 ? 2 : 4 };
-      return {
-        height: 300,
-        data: { values },
-        mark: { type: "point", filled: true, size: { expr: "70 * sqrt(datum.n)" }, opacity: 0.75, cursor: "pointer" },
-        encoding: { x, y, color: kind("colour", legend), shape: kind("shape", legend) },
-      };
+  const kind = (property, legend) => ({
+    field: "kind",
+    type: "nominal",
+    scale: {
+      domain: names.map(legendOf),
+      range: names.map((name) => FUNCTION_CLASSES[name][property]),
     },
-    tip: ({ key, n }) => [...featureTip(study.features[key]), n > 1 && ["Also at this point", counted(n - 1, PROFILES.functions, "other")]],
-    onPick: ({ key }) => openDetails(key),
+    legend,
   });
+  return (
+    classed.length > 0 &&
+    Report.figure({
+      title: "Four classes of robust function",
+      name: "function-classes",
+      caption: [
+        h("strong", {}, "Cumulative"),
+        " functions have no robust taxon: they come from taxa that do not stand out alone. Of the rest, ",
+        h("strong", {}, "Ubiquitous"),
+        " and ",
+        h("strong", {}, "Specific"),
+        " ones have the most and the fewest taxa: the top and the bottom tenth of the range. A larger mark is several functions.",
+      ],
+      spec: (width) => {
+        const legend = { title: null, columns: width < 520 ? 2 : 4 };
+        return {
+          height: 300,
+          data: { values },
+          mark: {
+            type: "point",
+            filled: true,
+            size: { expr: "70 * sqrt(datum.n)" },
+            opacity: 0.75,
+            cursor: "pointer",
+          },
+          encoding: { x, y, color: kind("colour", legend), shape: kind("shape", legend) },
+        };
+      },
+      tip: ({ key, n }) => [
+        ...featureTip(study.features[key]),
+        n > 1 && ["Also at this point", counted(n - 1, PROFILES.functions, "other")],
+      ],
+      onPick: ({ key }) => openDetails(key),
+    })
+  );
 }
 
 function linksTable(links, rows) {
   const end = (side, label) => [
-    { key: `${side}_label`, label, value: (link) => rows[link[side]].label, cell: (link) => panelLink(rows[link[side]]) },
-    { key: `${side}_tier`, label: "Tier", value: (link) => rows[link[side]].tier, format: tierPill },
+    {
+      key: `${side}_label`,
+      label,
+      value: (link) => rows[link[side]].label,
+      cell: (link) => panelLink(rows[link[side]]),
+    },
+    {
+      key: `${side}_tier`,
+      label: "Tier",
+      value: (link) => rows[link[side]].tier,
+      format: tierPill,
+    },
     { key: side, value: (link) => rows[link[side]].feature, hidden: true },
   ];
   return Report.table({
@@ -42,14 +94,33 @@ function linksTable(links, rows) {
     name: "links",
     caption: [
       "A robust function lists all its taxa; any other kept function its strongest and its robust ones.",
-      links.length < study.n_links && ` The weakest ${format.count(study.n_links - links.length)} links are only in the exported selection.`,
+      links.length < study.n_links &&
+        ` The weakest ${format.count(study.n_links - links.length)} links are only in the exported selection.`,
     ],
     columns: [
       ...end("function", "Function"),
       ...end("taxon", "Taxon"),
-      { key: "count", label: "Count", numeric: true, format: format.number, help: "The taxon's proteins or gene copies with this function" },
-      { key: "strength", label: "Strength", numeric: true, format: format.number, help: "The count times the taxon's mean abundance" },
-      { key: "share", label: "Share", numeric: true, format: format.percent, help: "The share of the function's mean score that the taxon supplies" },
+      {
+        key: "count",
+        label: "Count",
+        numeric: true,
+        format: format.number,
+        help: "The taxon's proteins or gene copies with this function",
+      },
+      {
+        key: "strength",
+        label: "Strength",
+        numeric: true,
+        format: format.number,
+        help: "The count times the taxon's mean abundance",
+      },
+      {
+        key: "share",
+        label: "Share",
+        numeric: true,
+        format: format.percent,
+        help: "The share of the function's mean score that the taxon supplies",
+      },
     ],
     rows: [...links].sort((a, b) => a.function - b.function || b.share - a.share),
     pageSize: 10,
@@ -57,8 +128,17 @@ function linksTable(links, rows) {
 }
 
 function identicalTable(rows) {
-  const groups = [...groupBy(rows.filter((feature) => feature.identical_group != null), (feature) => feature.identical_group)]
-    .map(([group, members]) => ({ group, members, size: members.length, n_robust: members.filter(isRobust).length }));
+  const groups = [
+    ...groupBy(
+      rows.filter((feature) => feature.identical_group != null),
+      (feature) => feature.identical_group,
+    ),
+  ].map(([group, members]) => ({
+    group,
+    members,
+    size: members.length,
+    n_robust: members.filter(isRobust).length,
+  }));
   const alike = groups.reduce((sum, { size }) => sum + size, 0);
   return Report.table({
     title: "Functionally identical taxa",
@@ -68,7 +148,12 @@ function identicalTable(rows) {
       { key: "group", hidden: true, numeric: true },
       countColumn("size", "Taxa"),
       countColumn("n_robust", "Robust"),
-      { key: "members", label: "Members", value: ({ members }) => members.map((member) => member.label).join("; "), cell: ({ members }) => linkList(members, 3) },
+      {
+        key: "members",
+        label: "Members",
+        value: ({ members }) => members.map((member) => member.label).join("; "),
+        cell: ({ members }) => linkList(members, 3),
+      },
     ],
     rows: groups,
     pageSize: 5,
@@ -77,15 +162,22 @@ function identicalTable(rows) {
 }
 
 // Links to the first few features, and how many more there are.
-const linkList = (features, limit) => h("span", { class: "inline-links" },
-  features.slice(0, limit).map(panelLink),
-  features.length > limit && h("span", {}, `and ${format.count(features.length - limit)} more`));
+const linkList = (features, limit) =>
+  h(
+    "span",
+    { class: "inline-links" },
+    features.slice(0, limit).map(panelLink),
+    features.length > limit && h("span", {}, `and ${format.count(features.length - limit)} more`),
+  );
 
 async function linksTab() {
   const [rows, links] = await Promise.all([everyRow(), Report.load("links")]);
   const profile = profileNamed("functions");
   if (!profile.signal) {
-    return [Report.notice("The functions show no signal, so there are none to trace back to their taxa."), identicalTable(rows)];
+    return [
+      Report.notice("The functions show no signal, so there are none to trace back to their taxa."),
+      identicalTable(rows),
+    ];
   }
   const { tier, members } = shortlistOf(profile);
   const byFunction = groupBy(links, (link) => link.function);
@@ -93,9 +185,26 @@ async function linksTab() {
   const linked = members.filter((feature) => feature.n_linked_robust).length;
   const ready = study.info.function_source === "functional table";
   return [
-    h("p", { class: "lead" }, `Robust taxa carry ${linked === members.length && linked > 1 ? "all" : format.count(linked)} of the ${counted(members.length, profile, tier)}`,
-      cumulative > 0 && [". ", h("strong", {}, `${format.count(cumulative)} ${cumulative === 1 ? "comes" : "come"} only from taxa that are not robust`), ", and would be missed by looking at taxa alone"], "."),
-    ready && Report.notice("Functions were selected from your functional table. Their links to taxa are estimates from the function counts.", "info"),
+    h(
+      "p",
+      { class: "lead" },
+      `Robust taxa carry ${linked === members.length && linked > 1 ? "all" : format.count(linked)} of the ${counted(members.length, profile, tier)}`,
+      cumulative > 0 && [
+        ". ",
+        h(
+          "strong",
+          {},
+          `${format.count(cumulative)} ${cumulative === 1 ? "comes" : "come"} only from taxa that are not robust`,
+        ),
+        ", and would be missed by looking at taxa alone",
+      ],
+      ".",
+    ),
+    ready &&
+      Report.notice(
+        "Functions were selected from your functional table. Their links to taxa are estimates from the function counts.",
+        "info",
+      ),
     diagramFigure(members, (key) => byFunction.get(key) ?? [], rows),
     h("div", { class: "columns" }, classFigure(members), identicalTable(rows)),
     linksTable(links, rows),

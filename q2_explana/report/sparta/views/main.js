@@ -4,7 +4,10 @@
 Report.page(async () => {
   openCohort(await Report.load("main"));
   const { profiles, classes, outcome } = study;
-  const sizes = classes.length > 4 ? `${classes.length} classes` : classes.map((name, code) => `${format.count(study.class_sizes[code])} ${name}`).join(", ");
+  const sizes =
+    classes.length > 4
+      ? `${classes.length} classes`
+      : classes.map((name, code) => `${format.count(study.class_sizes[code])} ${name}`).join(", ");
   const subjects = study.repeated ? ` from ${format.plural(study.n_subjects, "subject")}` : "";
   return {
     kicker: "q2-explana · SPARTA",
@@ -12,7 +15,12 @@ Report.page(async () => {
     subtitle: `${format.plural(study.n_samples, "sample")}${subjects} (${sizes}) · exploratory: associations, not causes`,
     tabs: [
       { id: "overview", label: "Overview", draw: answerTab },
-      ...profiles.map((profile) => ({ id: profile.profile, label: profile.title, badge: profile.signal ? format.count(profile.n_robust) : "no signal", draw: () => profileTab(profile) })),
+      ...profiles.map((profile) => ({
+        id: profile.profile,
+        label: profile.title,
+        badge: profile.signal ? format.count(profile.n_robust) : "no signal",
+        draw: () => profileTab(profile),
+      })),
       hasLinks() && { id: "links", label: "Links", draw: linksTab },
       { id: "performance", label: "Performance", draw: evidenceTab },
       { id: "data", label: "Data", draw: inputsTab },
