@@ -11,6 +11,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# As if this Python's environment were active, for `qiime` and for parsl's workers.
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -24,12 +27,8 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def qiime_environment(tmp_path_factory):
-    """Variables under which ``qiime`` belongs to the Python that runs the tests.
-
-    TMPDIR holds QIIME 2's cache, in which two runs of one pipeline would collide.
-    """
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    return os.environ | {"PATH": path, "TMPDIR": str(tmp_path_factory.mktemp("tmp"))}
+    """TMPDIR holds QIIME 2's cache, in which two runs of one pipeline would collide."""
+    return os.environ | {"TMPDIR": str(tmp_path_factory.mktemp("tmp"))}
 
 
 @pytest.fixture

@@ -1,9 +1,10 @@
 """What surrounds the fitting in any action: threads, progress and being stopped."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from typing import Any
 
 from q2_explana.progress import Progress, announce, progress_bar
 
@@ -15,6 +16,18 @@ def count_threads(n_jobs: int) -> int:
     from joblib import cpu_count
 
     return min(n_jobs or cpu_count(), cpu_count())
+
+
+def wait_for(steps: Sequence[Any]) -> list[Any]:
+    """The output of each of a pipeline's steps, which parsl may still be running.
+
+    A failure is raised as itself, once the other steps have ended and can be resumed
+    from. Older releases also refuse a list of both resumed and pending outputs.
+    """
+    for step in steps:
+        with suppress(Exception):
+            step._result()
+    return [step._result()[0] for step in steps]
 
 
 @contextmanager

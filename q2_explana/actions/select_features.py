@@ -11,7 +11,7 @@ import biom
 import qiime2
 import skbio
 
-from q2_explana.actions.fitting import count_threads, fitting
+from q2_explana.actions.fitting import count_threads, fitting, wait_for
 from q2_explana.actions.inputs import load_study, require_outcome, study_settings
 from q2_explana.selection.options import check_options
 from q2_explana.selection.result import Selection
@@ -67,7 +67,7 @@ def select_features(  # type: ignore[no-untyped-def]
     _check_inputs(options, settings.study, models)
 
     fit = ctx.get_action("explana", "fit_model")
-    parts = [fit(model=model, **options)[0] for model in models]
+    parts = wait_for([fit(model=model, **options) for model in models])
     if len(parts) > 1:
         parts = ctx.get_action("explana", "merge_selections")(parts)
     selection = parts[0]

@@ -12,7 +12,7 @@ import qiime2
 from q2_types.feature_table import FeatureTable, Frequency
 from qiime2.plugin import Properties
 
-from q2_explana.actions.fitting import count_threads, fitting
+from q2_explana.actions.fitting import count_threads, fitting, wait_for
 from q2_explana.actions.inputs import raw_table, require_outcome, wanted_ids
 from q2_explana.functions.counts import FunctionCounts
 from q2_explana.sparta.result import SpartaResult
@@ -50,13 +50,14 @@ def sparta_functional(  # type: ignore[no-untyped-def]
     del options["ctx"], options["n_jobs"]
     normalized = functional_table is not None and _holds_tf_igm(functional_table)
     prepare = ctx.get_action("explana", "sparta_prepare")
-    (cohort,) = prepare(**options, functions_are_normalized=normalized)
+    (cohort,) = wait_for([prepare(**options, functions_are_normalized=normalized)])
 
     if test_sets is not None:
         n_runs = min(n_runs, test_sets.column_count)
     run = ctx.get_action("explana", "sparta_run")
-    runs = [run(cohort, n, n_jobs=n_jobs)[0] for n in range(1, n_runs + 1)]
-    (shuffles,) = ctx.get_action("explana", "sparta_shuffle")(cohort, n_jobs=n_jobs)
+    steps = [run(cohort, n, n_jobs=n_jobs) for n in range(1, n_runs + 1)]
+    steps.append(ctx.get_action("explana", "sparta_shuffle")(cohort, n_jobs=n_jobs))
+    *runs, shuffles = wait_for(steps)
     (selection,) = ctx.get_action("explana", "sparta_combine")(cohort, runs, shuffles)
     (report,) = ctx.get_action("explana", "sparta_report")(selection)
     return selection, report
