@@ -13,7 +13,6 @@ SMALL_BLOCK = 12
 class Stack:
     """Subjects of similar size. Index arrays are padded with -1."""
 
-    subjects: np.ndarray
     inputs: np.ndarray  # subjects by block columns
     outputs: np.ndarray  # subjects by block rows
 
@@ -33,6 +32,10 @@ class BlockMatrix:
             block = block.astype(values.dtype, copy=False)
             product[stack.outputs] = block @ values[stack.inputs]
         return product[:-1]
+
+    def followed_by(self, other: "BlockMatrix") -> "BlockMatrix":
+        blocks = [second @ first for first, second in zip(self.blocks, other.blocks)]
+        return BlockMatrix(self.stacks, blocks, other.n_outputs)
 
     def __iter__(self) -> Iterator[tuple[Stack, np.ndarray]]:
         return zip(self.stacks, self.blocks)

@@ -9,15 +9,13 @@ from q2_explana.selection.calibrated.layout import Layout
 # Of the outcome's variance. It keeps an outcome that is a function of time invertible.
 NOISE_FLOOR = 1e-3
 MAX_STEPS = 12
+# Operations that a stack may spend on its information matrix before it is sampled.
 WORK = 10_000_000
 
 
 def square_blocks(layout: Layout, blocks: list[np.ndarray]) -> BlockMatrix:
     """Blocks that map units to units."""
-    stacks = [
-        Stack(stack.subjects, stack.outputs, stack.outputs)
-        for stack in layout.reduction.stacks
-    ]
+    stacks = [Stack(stack.outputs, stack.outputs) for stack in layout.reduction.stacks]
     masked = [
         block * (stack.inputs >= 0)[:, None] for stack, block in zip(stacks, blocks)
     ]
@@ -45,7 +43,7 @@ def fit_covariance(
     fit_mean: bool,
     start: np.ndarray | None = None,
 ) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Restricted maximum likelihood by Fisher scoring (Goldstein 1989).
+    """Restricted maximum likelihood by Fisher scoring.
 
     ``outcome`` is a column of residuals with a variance near 1. Without ``fit_mean``
     they are taken as they are. Returns the patterns' weights and the Cholesky factors.

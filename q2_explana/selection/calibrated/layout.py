@@ -51,9 +51,7 @@ def lay_out(study: Study, design: Design, keep_mean_change: bool) -> Layout:
     stacks, reductions, patterns, noisy = [], [], [], []
     for members in stack_subjects(sizes):
         own = [subjects[member] for member in members]
-        stack = Stack(
-            members, padded_index(row_counts, members), padded_index(sizes, members)
-        )
+        stack = Stack(padded_index(row_counts, members), padded_index(sizes, members))
         reduction = padded([subject.reduction for subject in own])
         loadings = padded([subject.loadings for subject in own])
         rows = np.eye(reduction.shape[1]) * (stack.outputs >= 0)[:, None]

@@ -76,14 +76,7 @@ class NullModel:
             return innovations[:, 0]
 
         strata = self._strata(problem)
-        first_pass = self._restored(innovate(inverse(layout, factors)))
-        spread = np.sqrt(
-            unevenness.relative_variances(first_pass, strata, layout.sizes)
-        )
-        factors = [
-            factor * spread[stack.outputs][:, None]
-            for stack, factor in zip(layout.reduction.stacks, factors)
-        ]
+        factors = self._evened(factors, innovate(inverse(layout, factors)), strata)
         whitener = inverse(layout, factors)
         self.to_loadings = None
         if efficient:
@@ -91,13 +84,21 @@ class NullModel:
         else:
             blocks = [transposed(w @ f) for w, f in zip(weigher.blocks, factors)]
             self.to_loadings = square_blocks(layout, blocks)
-        self.weigh = BlockMatrix(
-            layout.reduction.stacks,
-            [w @ r for w, r in zip(weigher.blocks, layout.reduction.blocks)],
-            len(covariates),
-        )
+        self.weigh = layout.reduction.followed_by(weigher)
         self.basis = basis_of(weigher @ covariates).astype(np.float32)
         self._calibrate(innovate(whitener), strata, problem.probes)
+
+    def _evened(
+        self, factors: list[np.ndarray], innovations: np.ndarray, strata: np.ndarray
+    ) -> list[np.ndarray]:
+        """Widen the covariance where subjects or strata are noisier than the rest."""
+        variances = unevenness.relative_variances(
+            self._restored(innovations), strata, self.layout.sizes
+        )
+        return [
+            factor * np.sqrt(variances[stack.outputs])[:, None]
+            for stack, factor in zip(self.layout.reduction.stacks, factors)
+        ]
 
     def _restored(self, innovations: np.ndarray) -> np.ndarray:
         """Undo the shrinking that comes of fitting the covariates."""

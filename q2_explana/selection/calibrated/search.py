@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -62,12 +63,10 @@ class Search:
         budget = min(MAX_HELD, null.freedom // FREEDOM_PER_HELD)
         findings: list[np.ndarray] = []
         for round_ in range(1, MAX_ROUNDS + 1):
-            self._for_chunks(
-                self.groups, lambda g, c, n=null: self._test_shapes(g, c, n)
-            )
-            new = (
-                [] if round_ == MAX_ROUNDS else self._hold(null, budget - len(findings))
-            )
+            self._for_chunks(self.groups, partial(self._test_shapes, null))
+            if round_ == MAX_ROUNDS:
+                break
+            new = self._hold(null, budget - len(findings))
             findings += new
             refitted = given(np.hstack(findings), null) if new else None
             if refitted is None:
@@ -97,7 +96,7 @@ class Search:
         positions = group.positions[columns]
         self.evidence.record(test, positions, scores, ~self.held[positions])
 
-    def _test_shapes(self, group: Predictors, columns: slice, null: NullModel) -> None:
+    def _test_shapes(self, null: NullModel, group: Predictors, columns: slice) -> None:
         for test, shape in _shapes(group).items():
             self._record(test, group, columns, null, shape(columns))
         if can_interact(group) and len(self.partners.positions) > 1:

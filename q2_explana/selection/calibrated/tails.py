@@ -11,7 +11,8 @@ COMBINATION_EXCESS = 1.2
 def normal_equivalent(z: np.ndarray, freedom: int) -> np.ndarray:
     """The normal deviate as rare as a score whose scale came from the same data.
 
-    Such a score is a correlation, so its tail is Student's (Wallace 1959).
+    Such a score is a correlation, so its tail is Student's. This is Wallace's
+    approximation of that tail.
     """
     unexplained = np.maximum(1 - z**2 / freedom, 1e-12)
     left = freedom - 1
@@ -43,7 +44,7 @@ def surprise(p: np.ndarray) -> np.ndarray:
 
 
 def combine(p: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """One p-value from those along the first axis (Liu and Xie 2020).
+    """One p-value from those along the first axis: a Cauchy combination test.
 
     A NaN is a test that does not apply, and gives its weight to the others.
     """
