@@ -48,6 +48,13 @@ def test_a_test_that_does_not_apply_costs_nothing():
     np.testing.assert_allclose(found, [0.001 * tails.COMBINATION_EXCESS, np.nan])
 
 
+def test_scores_are_shrunk_when_most_are_too_large_but_not_for_a_few():
+    z = stats.norm.isf((np.arange(2000) + 0.5) / 4000)
+    assert (tails.matched_to_bulk(2 * stats.norm.sf(1.2 * z)) < 0.05).mean() < 0.065
+    few = 2 * stats.norm.sf(np.append(z, [9, 9, 9]))
+    np.testing.assert_array_equal(tails.matched_to_bulk(few), few)
+
+
 def test_weights_are_learnt_from_other_columns_only():
     p = np.full((len(evidence.TESTS), 50), 0.5)
     curve = evidence.INDEX["curve"]

@@ -64,6 +64,8 @@ class Search:
         findings: list[np.ndarray] = []
         for round_ in range(1, MAX_ROUNDS + 1):
             self._for_chunks(self.groups, partial(self._test_shapes, null))
+            if findings:
+                self._discount_shared_noise()
             if round_ == MAX_ROUNDS:
                 break
             new = self._hold(null, budget - len(findings))
@@ -107,6 +109,15 @@ class Search:
             positions = group.positions[columns]
             fresh = ~self.held[positions]
             self.evidence.partners[positions[fresh]] = chosen[fresh]
+
+    def _discount_shared_noise(self) -> None:
+        """Ratios that are held fixed pass their reference's noise to all the others."""
+        for group in self.groups:
+            positions = group.positions[~self.held[group.positions]]
+            if group.levels is not None and len(positions):
+                for test in CONDITIONAL:
+                    p = self.evidence.p[test, 0]
+                    p[positions] = tails.matched_to_bulk(p[positions])
 
     def _hold(self, null: NullModel, room: int) -> list[np.ndarray]:
         """Rows of the columns that are beyond doubt, less those that repeat others."""

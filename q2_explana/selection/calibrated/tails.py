@@ -1,7 +1,7 @@
 """From score statistics to p-values, and from several p-values to one."""
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 SMALLEST_P = 1e-300
 # Partly correlated tests reach a combined p-value up to this much too often.
@@ -36,6 +36,18 @@ def two_sided(z: np.ndarray, skew: np.ndarray, kurtosis: np.ndarray) -> np.ndarr
     cumulant = saddle**2 / 2 + skew * saddle**3 / 6 + kurtosis * saddle**4 / 24
     root = np.sqrt(2 * np.maximum(saddle * size - cumulant, 0))
     return np.maximum(2 * ndtr(-root), SMALLEST_P)
+
+
+def matched_to_bulk(p: np.ndarray) -> np.ndarray:
+    """Shrink all scores if most of them, and not just a few, are clearly too large."""
+    z = -ndtri(p / 2)
+    capped = np.minimum(z[~np.isnan(z)], 2) ** 2
+    if not len(capped):
+        return p
+    # Under the null these have a mean of 0.92 and a standard deviation of 1.11.
+    excess = (capped.mean() - 1.11 / np.sqrt(len(capped))) / 0.92
+    # The cap hides a fifth of a rise in variance.
+    return 2 * ndtr(-z / excess ** (0.5 / 0.8)) if excess > 1 else p
 
 
 def surprise(p: np.ndarray) -> np.ndarray:
