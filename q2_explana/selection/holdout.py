@@ -13,9 +13,12 @@ from q2_explana.forest import (
     grow_forest,
 )
 from q2_explana.progress import Progress, silent
-from q2_explana.selection.score import Score, score_predictions
+from q2_explana.selection.calibrated.covariates import end_rows
+from q2_explana.selection.score import Score, auc, r_squared, score_predictions
 from q2_explana.selection.task import Stage, Task
-from q2_explana.study.data import Study
+from q2_explana.study.data import Design, Study
+
+SMALL_FOREST = 64
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,9 @@ class Holdout:
     predictions: np.ndarray  # rows by classes, or by one; NaN if no tree left a row out
     score: Score  # of the predictors and adjusters together
     adjusters_score: float  # of the adjusters alone; NaN without any
+    unaccepted_score: float = (
+        np.nan
+    )  # without the accepted predictors, if it was sought
 
 
 def predict_unseen(study: Study, task: Task, progress: Progress) -> Holdout:
@@ -34,15 +40,34 @@ def predict_unseen(study: Study, task: Task, progress: Progress) -> Holdout:
 
     alone = np.nan
     if not study.adjusters.empty:
-        by_sample = pd.get_dummies(study.adjusters).to_numpy(float)
-        ends = [rows for rows in (design.later, design.reference) if rows is not None]
-        adjusters = bin_columns(np.hstack([by_sample[rows] for rows in ends]))
+        adjusters = _adjusters(study, task.design)
         data = data.beside(adjusters)
         # With so few columns, small leaves would only repeat single rows.
         smooth = replace(settings, max_features=1.0, min_samples_leaf=5)
         alone = score(_predict(task, adjusters, smooth, silent)).value
     predictions = _predict(task, data, settings, progress)
     return Holdout(predictions, score(predictions), alone)
+
+
+def score_without(study: Study, task: Task, left_out: np.ndarray) -> float:
+    """The score of a smaller forest that lacks the predictors of this mask."""
+    if left_out.all():
+        return np.nan
+    design, seed = task.design, task.seed(Stage.SCORE)
+    data = task.data.take_columns(np.flatnonzero(~left_out))
+    if not study.adjusters.empty:
+        data = data.beside(_adjusters(study, design))
+    settings = task.forest_settings(seed)
+    settings = replace(settings, n_trees=min(settings.n_trees, SMALL_FOREST))
+    predictions = _predict(task, data, settings, silent)
+    if design.outcome.classes:
+        return auc(design.outcome.values, predictions)
+    return r_squared(design.outcome.values, predictions[:, 0], task.weights)
+
+
+def _adjusters(study: Study, design: Design) -> BinnedData:
+    by_sample = pd.get_dummies(study.adjusters).to_numpy(float)
+    return bin_columns(end_rows(design, by_sample))
 
 
 def _predict(

@@ -73,6 +73,7 @@ def _info(study: Study, outcome: Outcome, settings: Settings) -> dict[str, Any]:
                 "transform": table.transform,
                 "scale": table.scale,
                 "n_features": len(table.feature_ids),
+                "rarefied_to": table.rarefied_to,
             }
             for table in study.tables
         ],

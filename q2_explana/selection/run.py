@@ -13,15 +13,16 @@ from q2_explana.selection.decisions import Decisions
 from q2_explana.selection.effects import measure_effects, no_effects
 from q2_explana.selection.features import describe_features
 from q2_explana.selection.fits import Fit
-from q2_explana.selection.holdout import predict_unseen
+from q2_explana.selection.holdout import predict_unseen, score_without
 from q2_explana.selection.options import check_options
 from q2_explana.selection.plots import explain, plotted_rows
 from q2_explana.selection.record import record_study
 from q2_explana.selection.result import Selection
 from q2_explana.selection.task import Task, make_task
-from q2_explana.selection.verdict import verdict
+from q2_explana.selection.verdict import is_puzzling, verdict
 from q2_explana.settings import Settings
 from q2_explana.study.data import DesignUnavailable, Study
+from q2_explana.study.depth import even_depths
 from q2_explana.study.design import build_design
 
 MAX_SHADOWS = 2000
@@ -42,7 +43,8 @@ def select_model(
     check_options(settings.method)
     if study.outcome is None:
         raise ValueError("Selecting features needs an outcome column.")
-    record = record_study(study, study.outcome, settings)
+    outcome, study = study.outcome, even_depths(study)
+    record = record_study(study, outcome, settings)
     try:
         design = build_design(study, model, settings.study)
         task = make_task(study, design, settings.method)
@@ -75,6 +77,13 @@ def _run(study: Study, task: Task, record: Selection, progress: Progress) -> Sel
         measure_effects(task, final, kept, plotted, effects, stage())
     features = describe_features(study, task, decisions, effects, plotted, stage())
 
+    accepted = decided == "accepted"
+    if is_puzzling(decisions, holdout.score):
+        unaccepted = holdout.score.value
+        if accepted.any():
+            unaccepted = score_without(study, task, accepted)
+        holdout = replace(holdout, unaccepted_score=unaccepted)
+
     summary = {
         "model": design.model,
         "status": "ok",
@@ -83,7 +92,8 @@ def _run(study: Study, task: Task, record: Selection, progress: Progress) -> Sel
         "n_features": len(every),
         **dict(zip(("metric", "score", "score_low", "score_high"), holdout.score)),
         "score_adjusters": holdout.adjusters_score,
-        "n_accepted": (decided == "accepted").sum(),
+        "score_unaccepted": holdout.unaccepted_score,
+        "n_accepted": accepted.sum(),
         "n_tentative": (decided == "tentative").sum(),
         "r2_all": _mean(full, "r2"),
         "r2_selected": _mean(final, "r2"),

@@ -8,6 +8,9 @@ import numpy as np
 from q2_explana.study.data import Outcome
 
 N_RESAMPLES = 500
+# Two subjects that are alike by chance each help to predict the other, which doubles
+# the variance that resampling sees. R² needs no such allowance: chance puts it below 0.
+AUC_WIDENING = np.sqrt(2)
 # The score, given how many times each row counts.
 Metric = Callable[[np.ndarray], float]
 
@@ -54,7 +57,10 @@ def score_predictions(
         drawn = np.bincount(rng.integers(n_subjects, size=n_subjects), None, n_subjects)
         resampled.append(metric(drawn[codes]))
     low, high = np.nanpercentile(resampled, [2.5, 97.5])
-    return Score(name, metric(np.ones(len(codes))), float(low), float(high))
+    value = metric(np.ones(len(codes)))
+    if outcome.classes:
+        low, high = np.clip(value + AUC_WIDENING * (np.r_[low, high] - value), 0, 1)
+    return Score(name, value, float(low), float(high))
 
 
 def r_squared(

@@ -50,6 +50,7 @@ MODELS: Schema = {
     "score_low": NUMBER,
     "score_high": NUMBER,
     "score_adjusters": NUMBER,
+    "score_unaccepted": NUMBER,
     "n_accepted": COUNT,
     "n_tentative": COUNT,
     "r2_all": NUMBER,
@@ -96,7 +97,7 @@ def as_text(column: pd.Series) -> np.ndarray:
 
 def write_table(table: pd.DataFrame, path: Path, digits: int = 12) -> None:
     """Write a TSV file. Several times faster than pandas when it must round."""
-    columns = [_cells(column, digits) for _, column in table.items()]
+    columns = [format_cells(column, digits) for _, column in table.items()]
     # Older Pythons leave a lone carriage return unquoted, which would end its row.
     has_return = any("\r" in "".join(cells) for cells in (table.columns, *columns))
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -110,7 +111,7 @@ def write_table(table: pd.DataFrame, path: Path, digits: int = 12) -> None:
         writer.writerows(zip(*columns))
 
 
-def _cells(column: pd.Series, digits: int) -> list[str]:
+def format_cells(column: pd.Series, digits: int) -> list[str]:
     missing = column.isna().tolist()
     form = f"%.{digits}g" if column.dtype.kind == "f" else "%s"
     return ["" if gap else form % cell for cell, gap in zip(column.tolist(), missing)]

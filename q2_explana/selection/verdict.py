@@ -1,21 +1,39 @@
 """A model's result in plain words."""
 
 import math
+from typing import TYPE_CHECKING
 
 from q2_explana.selection.decisions import Decisions
-from q2_explana.selection.holdout import Holdout
 from q2_explana.selection.score import Score
 from q2_explana.settings import MethodSettings
+
+if TYPE_CHECKING:  # the report needs no forest
+    from q2_explana.selection.holdout import Holdout
 
 # The scores from which prediction is called moderate, and good.
 _GRADES = {"r2": (0.2, 0.5), "auc": (0.7, 0.8)}
 _METRIC_NAMES = {"r2": "R²", "auc": "AUC"}
 # What the predictors must add to the adjusters' score before they are credited with it.
 _MIN_GAIN = 0.05
+_FEW_ACCEPTED = 3
 
 
-def verdict(decisions: Decisions, holdout: Holdout, settings: MethodSettings) -> str:
-    """Say what was selected, how well the forest predicts, and how the two fit."""
+def is_puzzling(decisions: Decisions, score: Score) -> bool:
+    """Whether a forest predicts although few of its predictors were accepted."""
+    few = (decisions.features["decision"] == "accepted").sum() <= _FEW_ACCEPTED
+    judged = not math.isnan(decisions.threshold)
+    predicts = score.beats_chance and score.value >= _GRADES[score.metric][0]
+    return bool(few and judged and predicts)
+
+
+def more_to_find(metric: str, unaccepted_score: float, adjusters_score: float) -> bool:
+    """Whether the predictors that were not accepted still predict, together."""
+    adds_little = unaccepted_score < adjusters_score + _MIN_GAIN
+    return unaccepted_score >= _GRADES[metric][0] and not adds_little
+
+
+def verdict(decisions: Decisions, holdout: "Holdout", settings: MethodSettings) -> str:
+    """Say what was accepted, how well the forest predicts, and how the two fit."""
     counts = decisions.features["decision"].value_counts()
     n_accepted, n_tentative = counts.get("accepted", 0), counts.get("tentative", 0)
     calibrated = settings.method == "calibrated"
@@ -34,14 +52,14 @@ def verdict(decisions: Decisions, holdout: Holdout, settings: MethodSettings) ->
     )
     verb = "is" if n_tentative == 1 else "are"
     undecided = f"; {n_tentative:,} {verb} tentative" if n_tentative else ""
-    selected = f"{subject} accepted{rule}{undecided}."
+    found = f"{subject} accepted{rule}{undecided}."
     if math.isnan(holdout.score.value):
-        return f"{selected} Prediction for unseen subjects could not be scored."
+        return f"{found} Prediction for unseen subjects could not be scored."
     together = _together(n_accepted > 0, calibrated, holdout) if judged else ""
-    return f"{selected} {_predicted(holdout)} {together}".strip()
+    return f"{found} {_predicted(holdout)} {together}".strip()
 
 
-def _predicted(holdout: Holdout) -> str:
+def _predicted(holdout: "Holdout") -> str:
     score = holdout.score
     figures = (
         f"{_METRIC_NAMES[score.metric]} {_rounded(score.value)}, "
@@ -67,9 +85,15 @@ def _grade(score: Score) -> str:
     return "moderately well" if score.value >= moderate else "weakly"
 
 
-def _together(any_accepted: bool, calibrated: bool, holdout: Holdout) -> str:
+def _together(any_accepted: bool, calibrated: bool, holdout: "Holdout") -> str:
     score = holdout.score
     if any_accepted:
+        rest = holdout.unaccepted_score
+        if more_to_find(score.metric, rest, holdout.adjusters_score):
+            return (
+                f"Without what was accepted it still reaches {_rounded(rest)}, so "
+                "others carry information too, but none stands out enough to be named."
+            )
         if score.beats_chance:
             return ""
         if calibrated:

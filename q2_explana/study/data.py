@@ -37,6 +37,8 @@ class Table:
     # proportions the reads are estimated as one over the smallest positive share.
     shares: sparse.csr_array | None = None
     depths: np.ndarray | None = None
+    counted: bool = False  # whether the reads were given, not estimated
+    rarefied_to: int | None = None  # the reads behind ``values``, if they were thinned
 
 
 @dataclass(frozen=True)

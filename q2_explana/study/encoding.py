@@ -134,6 +134,11 @@ class Encoder:
     ) -> Block:
         steps, codes = ordered_changes(levels, before, after)
         offered = np.flatnonzero(np.bincount(codes[codes >= 0]) >= least_rows)
+        unchanged = [code for code, (start, end) in enumerate(steps) if start == end]
+        if len(steps) == 2 and len(unchanged) == 1:
+            mirror = f"{name}: {change_label(*steps[unchanged[0]])}"
+            self.log.left_out("level", [mirror], "it mirrors the only real change")
+            offered = offered[offered != unchanged[0]]
         steps = [steps[code] for code in offered]
         described = _describe(kind, METADATA, [name] * len(steps))
         described["reference_level"] = [start for start, _ in steps]

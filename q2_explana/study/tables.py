@@ -126,7 +126,7 @@ def read_table(
         log.warn(
             f"The counts in {describe(name)} were used as given, although totals run "
             f"from {np.nanmin(totals):,.0f} to {np.nanmax(totals):,.0f}. If they are "
-            "reads, sequencing depth can pose as signal: use the transform 'auto'."
+            "reads, sequencing depth can pose as signal: use 'relative', not 'none'."
         )
     counted = kind == "counts"
     return Measurements(name, ids, features, matrix, transform, scale, totals, counted)

@@ -56,6 +56,13 @@ def transform_values(
     return sparse.csr_array(parts, shape=matrix.shape), absent
 
 
+def dense_values(matrix: sparse.csr_array, transform: str) -> np.ndarray:
+    matrix, absent = transform_values(matrix, transform)
+    values = matrix.astype(np.float32).toarray()
+    values += absent.astype(np.float32)
+    return values
+
+
 def _centred_log_ratios(shares: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
     """CLR values of the cells that are present, above their feature's absent value.
 
@@ -112,9 +119,7 @@ def filter_and_transform(
     values = np.empty((n_rows, 0), np.float32)
     if len(kept):
         matrix = matrix if len(kept) == n_features else matrix[:, kept]
-        matrix, absent = transform_values(matrix, table.transform)
-        values = matrix.astype(np.float32).toarray()
-        values += absent.astype(np.float32)
+        values = dense_values(matrix, table.transform)
     varies = varying_columns(values)
     leave_out(kept[~varies], "the same in every sample")
     if not varies.all():
@@ -128,6 +133,7 @@ def filter_and_transform(
         prevalence=prevalence[kept],
         shares=None if merged.shares is None else merged.shares[:, kept],
         depths=merged.depths,
+        counted=table.counted,
     )
 
 

@@ -71,6 +71,18 @@ def many_accepted():
     return select(metadata, {"table": table}, StudySettings(outcome_column="weight"))
 
 
+def many_weak_features():
+    rng = np.random.default_rng(0)
+    ids = pd.Index([f"s{i}" for i in range(60)], name="id")
+    ill = np.arange(len(ids)) % 2
+    values = rng.normal(size=(len(ids), 400))
+    values += 0.3 * ill[:, None] * rng.choice([-1, 1], 400)
+    values[:, 0] += 2 * ill
+    table = pd.DataFrame(values, ids, [f"metabolite {i}" for i in range(400)])
+    metadata = pd.DataFrame({"ill": np.where(ill, "yes", "no").astype(object)}, ids)
+    return select(metadata, {"table": table}, StudySettings("ill"), n_estimators=200)
+
+
 def awkward_names():
     """Every kind of predictor, and markup or a formula wherever a user can type."""
     rng = np.random.default_rng(0)

@@ -68,7 +68,7 @@ def test_every_tab_opens_and_the_table_sorts_searches_and_downloads(
 def test_occurrence_tells_not_selected_from_not_offered(open_report, selection_report):
     selection, folder = selection_report(studies.longitudinal)
     found = selection.features[selection.features["id"].isin(accepted(selection)["id"])]
-    texts = figure_texts(open_report(folder).card("Selected features, by model"))
+    texts = figure_texts(open_report(folder).card("Accepted features, by model"))
     assert texts.count("○") == (found["decision"] == "rejected").sum() > 0
     assert texts.count("n/a") == len(MODELS) * found["id"].nunique() - len(found) > 0
     ranks = [int(text[2:]) for text in texts if re.fullmatch(r"[▲▼◆●] \d+", text)]
@@ -81,7 +81,7 @@ def test_a_feature_shows_its_plots_and_statistics(open_report, selection_report)
         accepted(selection).query("model == 'original' and kind == 'feature'").iloc[0]
     )
     report = open_report(folder)
-    label = report.card("Selected features, by model").get_by_text(taxon["id"])
+    label = report.card("Accepted features, by model").get_by_text(taxon["id"])
     panel = open_feature(report, label)
     assert panel.locator("h1").inner_text() == taxon["id"]
     assert "pubmed.ncbi.nlm.nih.gov" in panel.locator("a").first.get_attribute("href")
@@ -130,7 +130,16 @@ def test_nothing_selected_is_a_full_answer(open_report, selection_report):
     texts = tour(open_report(folder))
     assert "None of the" in texts["overview"]
     assert "strongest candidates" in texts["overview"]
-    assert "None of these was selected" in texts["original"]
+    assert "None of these was accepted" in texts["original"]
+
+
+def test_a_good_score_with_few_findings_is_explained(open_report, selection_report):
+    selection, folder = selection_report(studies.many_weak_features)
+    rest = f"{selection.models['score_unaccepted'][0]:.2f}"
+    overview = open_report(folder).show("overview").inner_text()
+    assert "Why so few" in overview and f"still reaches AUC {rest}" in overview
+    assert "strongest candidates that were not accepted" in overview
+    assert f"still reaches {rest}" in selection.models["verdict"][0]
 
 
 def test_few_subjects_are_promised_no_error_rate(open_report, selection_report):
@@ -165,14 +174,14 @@ def test_300_accepted_features_can_all_be_seen(open_report, selection_report):
     selection, folder = selection_report(studies.many_accepted)
     assert len(accepted(selection)) == 300
     report = open_report(folder)
-    figure = report.card("Selected features")
+    figure = report.card("Accepted features")
     assert figure.locator("text[role=button]").count() == 25
     figure.get_by_label("Show").select_option("All 300")
     report.settle()
     assert figure.locator("text[role=button]").count() == 300
     assert report.download(figure, "PNG").startswith(b"\x89PNG")
     pages = report.show("original").get_by_label("Show").first
-    pages.select_option("Selected, ranks 286–300")
+    pages.select_option("Accepted, ranks 286–300")
     report.settle()
 
 

@@ -37,7 +37,7 @@ def test_methods_follow_the_settings():
         "changes from baseline (0)",
         "absolute differences",
         "adjusted for batch",
-        "q ≤ 0.1 were selected",
+        "q ≤ 0.1 were accepted",
         "40 bootstrap resamples of the subjects",
         "30 trees of depth at most 4",
         "(Hajjem et al., 2014)",

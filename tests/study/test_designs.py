@@ -257,3 +257,14 @@ def test_joined_names_tell_their_parts_apart(pairs):
     for join in (biom_id, change_cell, column_id):
         assert len({join(*pair) for pair in pairs}) == len(pairs)
     assert all(biom_id(*pair).isascii() for pair in pairs)
+
+
+def test_no_change_is_not_offered_as_the_mirror_of_the_only_change():
+    metadata = make_metadata()
+    switched = (metadata["arm"] == "treated") & (metadata["day"] > 0)
+    metadata["pill"] = np.where(switched, "green", "blue").astype(object)
+    options = {"predictor_columns": ("pill",), "include_time": False}
+    first = design_of("first", metadata, **options)
+    assert list(first.columns["feature"]) == ["pill: blue → green"]
+    assert "mirrors" in reasons(first)["pill: blue → blue"]
+    assert len(design_of("previous", metadata, **options).columns) == 3

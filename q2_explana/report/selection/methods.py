@@ -75,7 +75,7 @@ def _calibrated(selection: Selection, source: Bibliography) -> Iterator[str]:
     yield (
         "Within each model the false discovery rate was controlled by the "
         f"Benjamini-Hochberg procedure ({source('benjamini1995fdr')}), and features "
-        f"with q ≤ {method['fdr']:g} were selected{tentative}."
+        f"with q ≤ {method['fdr']:g} were accepted{tentative}."
     )
     yield (
         f"Stability is the share of {method['n_trials']} bootstrap resamples of the "
@@ -133,6 +133,9 @@ def _forests(selection: Selection, source: Bibliography) -> Iterator[str]:
     unit = "subjects" if _is_repeated(selection) else "samples"
     names = {"r2": "R²", "auc": "the area under the ROC curve"}
     metrics = models["metric"][models["status"] == "ok"].map(names).unique()
+    widened = ""
+    if names["auc"] in metrics:
+        widened = " (for the area, widened by √2 as predictions share training data)"
     yield (
         f"Random forests ({source('breiman2001forests')}) had "
         f"{method['n_estimators']} trees of depth at most {method['max_depth']}, and "
@@ -140,8 +143,9 @@ def _forests(selection: Selection, source: Bibliography) -> Iterator[str]:
     )
     yield (
         f"Prediction was scored by {' or '.join(metrics)} of a forest of all features"
-        f"{' and the adjustment variables' * bool(adjusters)}, on the {unit} left out "
-        f"of each tree's bootstrap sample, with a 95% interval from resampling {unit}."
+        f"{' and the adjustment variables' * bool(adjusters)}, with a 95% interval from "
+        f"resampling {unit}{widened}. Each tree was grown on a random 63.2% of "
+        f"the {unit}, weighted as in a bootstrap, and predicted only the others."
     )
     if info["outcome"]["classes"] and "auc" in set(models["metric"]):
         yield "Classes were given equal weight."

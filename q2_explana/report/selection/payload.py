@@ -12,8 +12,9 @@ from q2_explana.report.page import rounded
 from q2_explana.report.performance import performance
 from q2_explana.report.selection.predictors import IDENTITY, name_predictors
 from q2_explana.selection.result import Explanation, Selection
+from q2_explana.selection.verdict import more_to_find
 
-N_NEAREST = 10  # candidates to show where nothing was selected
+N_NEAREST = 10  # candidates to show where nothing was accepted
 PLOT_DIGITS = 4
 
 
@@ -32,7 +33,7 @@ def page_data(
     data: dict[str, object] = {
         "main": {
             "info": info,
-            "models": selection.models,
+            "models": selection.models.assign(more_to_find=_more_to_find),
             "n_samples": len(selection.samples),
             "n_subjects": selection.samples["individual_id"].nunique(),
             "n_predictors": len(predictors),
@@ -66,6 +67,13 @@ def page_data(
             **_explained(explanation, keys),
         }
     return data
+
+
+def _more_to_find(models: pd.DataFrame) -> list[bool]:
+    scores = zip(
+        models["metric"], models["score_unaccepted"], models["score_adjusters"]
+    )
+    return [bool(row[0]) and more_to_find(*row) for row in scores]
 
 
 def _leading(results: pd.DataFrame) -> pd.Series:

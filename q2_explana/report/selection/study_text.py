@@ -61,6 +61,11 @@ def _predictors(selection: Selection) -> Iterator[str]:
             f"The {name} was {_TRANSFORMS[table['transform']]}, and the "
             f"{table['n_features']:,} {kept} were kept."
         )
+        if reads := table["rarefied_to"]:
+            yield (
+                "As its sequencing depth was related to the outcome, deeper samples "
+                f"were rarefied to {reads:,} reads for the forests, slopes and plots."
+            )
 
     def variables(*kinds: str) -> list[str]:
         return sorted(set(features["variable"][features["kind"].isin(kinds)]))

@@ -96,13 +96,17 @@ function changeGridSpec(results, width) {
 }
 
 function changeGrid([variable, results]) {
-  const selected = distinct(results.filter(isAccepted).map((result) => result.key)).length;
+  const accepted = distinct(results.filter(isAccepted).map((result) => result.key)).length;
+  const alone = [...groupBy(results, (result) => result.model)].some(([, all]) => all.length === 1);
   return Report.figure({
     title: `Changes of ${variable}`,
     name: `changes-${variable}`,
-    caption: selected
-      ? `${format.plural(selected, "change")} selected, outlined in black.`
-      : "No change was selected, so these effects may be chance.",
+    caption: [
+      accepted
+        ? `${format.plural(accepted, "change")} accepted, outlined in black.`
+        : "No change was accepted, so these effects may be chance.",
+      alone && " A change that stands alone is compared with all the other pairs.",
+    ],
     spec: (width) => changeGridSpec(results, width),
     tip: ({ key, model }) =>
       key != null &&
@@ -148,7 +152,7 @@ async function changesTab() {
         "p",
         { class: "hint" },
         "Read from a row to a column. A cell gives the change's mean SHAP value, which is how far it moves the prediction, and the number of pairs of visits that show it. ",
-        "n/a marks a change that the model was not offered, as it was too rare or never happened.",
+        "n/a marks what the model was not offered: a change that was too rare or never happened, or staying the same where that only mirrors the one real change.",
       ),
     ),
     grids,

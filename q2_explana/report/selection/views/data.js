@@ -46,6 +46,7 @@ function modelsTable() {
     "score_low",
     "score_high",
     "score_adjusters",
+    "score_unaccepted",
     "r2_all",
     "r2_selected",
     "subject_variance",
@@ -61,7 +62,7 @@ function modelsTable() {
       countColumn("n_rows", study.timed ? "Samples or pairs" : "Samples"),
       countColumn("n_subjects", "Subjects"),
       countColumn("n_features", "Features offered"),
-      countColumn("n_accepted", "Selected"),
+      countColumn("n_accepted", "Accepted"),
       textColumn("status", "Status", {
         format: (status) => (status === "ok" ? "Run" : `Not run. ${sentence(status)}`),
       }),

@@ -144,7 +144,7 @@ async function featureInModel(result, features, resultsTable) {
   return [
     !explained &&
       Report.notice(
-        `The ${model.name} model keeps plots only for the features that it selected or ranked highest.`,
+        `The ${model.name} model keeps plots only for the features that it accepted or ranked highest.`,
         "info",
       ),
     (explained || values) &&

@@ -1,4 +1,4 @@
-// The occurrence figure: which model selected which feature, at what rank and which way.
+// The occurrence figure: which model accepted which feature, at what rank and which way.
 "use strict";
 
 const OCCURRENCE_ROW = 23;
@@ -49,7 +49,7 @@ function occurrenceKey(predictors, width) {
       (result) => result && isKept(result) && result.direction === name,
     ]),
     ["(in brackets) tentative", palette.soft, (result) => result?.decision === "tentative"],
-    ["○ not selected", palette.soft, (result) => result?.decision === "rejected"],
+    ["○ rejected", palette.soft, (result) => result?.decision === "rejected"],
     ["n/a: not offered to that model", palette.soft, (result) => !result],
   ].filter(([, , applies]) => results.some(applies));
   let [x, y] = [0, 8];
@@ -266,7 +266,7 @@ function occurrenceFigure() {
         ? toward[0]
         : `higher ${study.outcome.name}`;
   const figure = Report.figure({
-    title: study.fitted.length > 1 ? "Selected features, by model" : "Selected features",
+    title: study.fitted.length > 1 ? "Accepted features, by model" : "Accepted features",
     name: "occurrence",
     caption: [
       `Numbers are ranks, and the darker bar is importance. Positive: more of the feature goes with ${rises}. `,

@@ -1,7 +1,7 @@
 // The first screen: the answer in words, what qualifies it, and each model at a glance.
 "use strict";
 
-const FEW_SELECTED = 3;
+const FEW_ACCEPTED = 3;
 
 function headline() {
   const { fitted: models, outcome, settings } = study;
@@ -26,7 +26,7 @@ function headline() {
         several && " in at least one model",
       ]
     : [
-        h("strong", {}, `None of the ${total} was selected`),
+        h("strong", {}, `None of the ${total} was accepted`),
         ` as related to ${outcome.name}${beyond}`,
       ];
   return [
@@ -37,9 +37,31 @@ function headline() {
   ];
 }
 
-function predictionSentence(models) {
+function bestOf(models) {
   const skill = (model) => (model.score - chanceScore(model)) / (1 - chanceScore(model));
-  const [best] = models.filter(beatsChance).sort((a, b) => skill(b) - skill(a));
+  return models.filter(beatsChance).sort((a, b) => skill(b) - skill(a))[0];
+}
+
+// A good score beside a short list looks like a contradiction, and is none.
+function whySoFew() {
+  const best = bestOf(study.fitted);
+  if (!best?.more_to_find) return null;
+  const units = format.plural(best.n_subjects, study.repeated ? "subject" : "sample");
+  const where = study.fitted.length > 1 ? ` in ${best.name}` : "";
+  return Report.notice(
+    [
+      h("strong", {}, `Why ${best.n_accepted ? "so few" : "none"}${where}, with such a score? `),
+      `The forest adds up weak hints from many features, whereas each accepted one must stand out among ${format.count(best.n_features)}, on the evidence of ${units}. `,
+      best.n_accepted > 0 &&
+        `Without what was accepted, the forest still reaches ${metricName(best)} ${format.fixed(best.score_unaccepted)}. `,
+      "So more features are probably involved than this study can name. The strongest candidates are listed below.",
+    ],
+    "info",
+  );
+}
+
+function predictionSentence(models) {
+  const best = bestOf(models);
   const several = models.length > 1;
   if (!best)
     return `${several ? "No model predicts" : "The model does not predict"} ${study.unseen} clearly better than chance.`;
@@ -106,7 +128,7 @@ function modelTile(model) {
       "div",
       { class: "stats" },
       stat(
-        [format.count(model.n_accepted), h("small", {}, " selected")],
+        [format.count(model.n_accepted), h("small", {}, " accepted")],
         model.n_tentative
           ? `and ${format.count(model.n_tentative)} tentative`
           : `of ${format.count(model.n_features)}`,
@@ -132,16 +154,16 @@ function scoreNote() {
   );
 }
 
-function nearestCandidates(anySelected) {
+function nearestCandidates(anyAccepted) {
   const rows = study.leading.results
     .filter((result) => result.evidence != null && !isAccepted(result))
     .sort((a, b) => b.evidence - a.evidence)
     .slice(0, 10);
   return Report.table({
-    title: "The strongest candidates that were not selected",
+    title: "The strongest candidates that were not accepted",
     name: "candidates",
     caption: [
-      !anySelected &&
+      !anyAccepted &&
         "Finding nothing is a valid result, though it does not show that nothing is there: a weak effect needs more subjects. ",
       "Some features always come first by chance, so do not report these as findings.",
     ],
@@ -161,17 +183,19 @@ function nearestCandidates(anySelected) {
 
 function overviewTab() {
   const kept = study.leading.results.filter(isAccepted).sort(byRank);
+  const explanation = whySoFew();
   return [
     h("p", { class: "lead" }, headline()),
     warningsOf(study.fitted, study.info.warnings),
+    explanation,
     h("div", {}, h("div", { class: "tiles" }, study.models.map(modelTile)), scoreNote()),
     kept.length > 0 && occurrenceFigure(),
     kept.length > 0 &&
       Report.table({
-        title: "Selected features, in numbers",
-        name: "selected-features",
+        title: "Accepted features, in numbers",
+        name: "accepted-features",
         caption:
-          "One row for each model that selected a feature. Each model's own tab lists all of its features.",
+          "One row for each model that accepted a feature. Each model's own tab lists all of its features.",
         columns: resultColumns([
           "model",
           "rank",
@@ -187,7 +211,7 @@ function overviewTab() {
         pageSize: 10,
       }),
     study.fitted.length > 0 &&
-      distinct(kept.map((result) => result.key)).length < FEW_SELECTED &&
+      (explanation || distinct(kept.map((result) => result.key)).length < FEW_ACCEPTED) &&
       nearestCandidates(kept.length > 0),
   ];
 }

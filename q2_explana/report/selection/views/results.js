@@ -8,9 +8,9 @@ const DIRECTIONS = {
   "": { symbol: "●", text: "no direction", tone: "mixed", colour: palette.mixed },
 };
 const DECISIONS = {
-  accepted: { text: "selected", tone: "good" },
+  accepted: { text: "accepted", tone: "good" },
   tentative: { text: "tentative", tone: "weak" },
-  rejected: { text: "not selected", tone: "none" },
+  rejected: { text: "rejected", tone: "none" },
 };
 
 const featureLink = (predictor, model) =>
@@ -49,7 +49,7 @@ function resultColumns(shown) {
       "rank",
       "Rank",
       format.count,
-      "Selected features come first, each group in order of importance",
+      "Accepted features come first, each group in order of importance",
     ),
     {
       ...about("label"),
@@ -59,7 +59,7 @@ function resultColumns(shown) {
     {
       key: "decision",
       label: "Decision",
-      help: "Selected is accepted, and not selected is rejected, in the downloads. Tentative features came close",
+      help: "Tentative features came close. Rejected means too little evidence, not that there is no effect",
       format: (decision) => Report.pill(DECISIONS[decision].text, DECISIONS[decision].tone),
       order: (result) => Object.keys(DECISIONS).indexOf(result.decision),
     },
@@ -68,7 +68,7 @@ function resultColumns(shown) {
         "q_value",
         "q-value",
         format.p,
-        "The lowest false discovery rate at which this feature is selected",
+        "The lowest false discovery rate at which this feature is accepted",
       ),
     number("evidence", "Evidence", format.fixed, evidenceName()),
     {

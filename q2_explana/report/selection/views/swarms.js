@@ -133,7 +133,7 @@ function beeswarmFigure(model, data, results) {
     name: `${model.model}-beeswarm`,
     caption: [
       !model.n_accepted &&
-        h("strong", {}, "None of these was selected, so the patterns may be chance. "),
+        h("strong", {}, "None of these was accepted, so the patterns may be chance. "),
       `Each dot is a ${model.dot}${sampled}. Right of the line the feature raises its prediction, and left of it lowers it. `,
       "Orange dots on the right mean that high values raise it.",
       explained.some((result) => isIndicator(result.predictor)) &&
@@ -194,9 +194,9 @@ function evidenceSpec(model, shadows, results) {
   const names = ["Features", "Shadows"];
   const y = namesAxis("y", null, names, { ticks: false, domain: false, labelFontSize: 12 });
   const kinds = [
-    ["selected", palette.accent],
+    ["accepted", palette.accent],
     ["tentative", "#e69f00"],
-    ["not selected", "#8f9aa6"],
+    ["rejected", "#8f9aa6"],
   ].filter(([kind]) => real.some((point) => point.kind === kind));
   const color = {
     field: "kind",
@@ -204,7 +204,7 @@ function evidenceSpec(model, shadows, results) {
     legend: { title: null },
   };
   const size = {
-    condition: { test: "datum.kind === 'not selected'", value: real.length > 400 ? 16 : 30 },
+    condition: { test: "datum.kind === 'rejected'", value: real.length > 400 ? 16 : 30 },
     value: 48,
   };
   const line = { values: model.threshold == null ? [] : [{ x: model.threshold }] };
@@ -265,11 +265,11 @@ function evidenceFigure(model, data, results) {
         : "Shadows are shuffled copies of the features",
       ", so they show how much evidence chance alone gives. ",
       !study.calibrated &&
-        "A feature is selected if it beats the shadows' bar (dashed: its median) in significantly more than half of the trials.",
+        "A feature is accepted if it beats the shadows' bar (dashed: its median) in significantly more than half of the trials.",
       study.calibrated &&
         model.threshold != null &&
-        "A feature is selected if it reaches the dashed line.",
-      every > 1 && ` One in ${every} of those not selected is drawn.`,
+        "A feature is accepted if it reaches the dashed line.",
+      every > 1 && ` One in ${every} of those rejected is drawn.`,
     ],
     spec: () =>
       evidenceSpec(

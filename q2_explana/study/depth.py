@@ -1,0 +1,130 @@
+"""Keep sequencing depth from posing as signal where it goes with the outcome.
+
+Shares do not hide depth: a deeper sample has fewer zeros and finer steps, from which a
+forest reads the depth, and so the outcome. Rarefying takes both away.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from q2_explana.study.data import Outcome, Study, Table
+from q2_explana.study.tables import describe
+from q2_explana.study.transforms import dense_values
+
+# Depth goes with the outcome if its groups differ this many times, and this surely.
+_LEAST_RATIO = 1.3
+_LEAST_ESTIMATED_RATIO = 2.0  # an estimate also follows a sample's richness
+_LARGEST_P = 0.01
+# Going down to the very shallowest sample would blur every rare feature.
+_COMMON_QUANTILE = 0.1
+# The smallest share tells of depth only in a table with many zeros and fine shares.
+_LEAST_ZEROS = 0.2
+_LEAST_ESTIMATED_DEPTH = 500
+_MOST_READS = 1e12
+
+
+@dataclass(frozen=True)
+class _Tie:
+    common_depth: int
+    description: str
+
+
+def even_depths(study: Study) -> Study:
+    """Rarefy the values of each table whose depth goes with the outcome, and say so.
+
+    Shares and depths stay whole for the calibrated tests, which allow for depth.
+    """
+    tables, warnings = list(study.tables), list(study.warnings)
+    for index, table in enumerate(study.tables):
+        tie = study.outcome and _find_tie(table, study.outcome, study.subjects)
+        if not tie:
+            continue
+        tables[index] = _rarefied(table, tie.common_depth)
+        estimated = "" if table.counted else ", as judged by the smallest shares,"
+        warnings.append(
+            f"Sequencing depth in {describe(table.name)}{estimated} {tie.description}. "
+            "So that it cannot pose as signal, scores, ranks and plots come from "
+            f"samples rarefied to {tie.common_depth:,} reads. If depth marks a batch "
+            "or the quality of samples, that may still be what the features reflect."
+        )
+    return replace(study, tables=tuple(tables), warnings=tuple(warnings))
+
+
+def _find_tie(table: Table, outcome: Outcome, subjects: np.ndarray) -> _Tie | None:
+    if table.shares is None or table.depths is None or table.feature_ids.empty:
+        return None
+    depths = np.minimum(table.depths, _MOST_READS)
+    if not table.counted and (
+        table.prevalence.mean() > 1 - _LEAST_ZEROS
+        or np.quantile(depths, _COMMON_QUANTILE) < _LEAST_ESTIMATED_DEPTH
+    ):
+        return None
+    logs, name = np.log(depths), repr(outcome.name)
+    if outcome.classes:
+        groups = outcome.values.astype(int)
+        labels = [f"for {label!r}" for label in outcome.classes]
+    else:
+        groups = _thirds(outcome.values)
+        labels = [f"at its {part} values" for part in ("low", "middle", "high")]
+    least = _LEAST_RATIO if table.counted else _LEAST_ESTIMATED_RATIO
+    by_group = pd.Series(depths).groupby(groups)
+    common = int(np.ceil(by_group.quantile(_COMMON_QUANTILE).min()))
+    if _sure_ratio(logs, groups) >= least:
+        typical = np.exp(pd.Series(logs).groupby(groups).mean())
+        ends = [
+            f"{typical[group]:,.0f} reads {labels[group]}"
+            for group in (typical.idxmin(), typical.idxmax())
+        ]
+        return _Tie(common, f"goes with {name}: about {' and '.join(ends)}")
+    if outcome.fixed_per_subject or len(outcome.classes) > 2:
+        return None
+    # Differences between subjects can hide a tie that the change models would see.
+    swings = [
+        values - pd.Series(values).groupby(subjects).transform("mean").to_numpy()
+        for values in (logs, outcome.values.astype(float))
+    ]
+    if (ratio := _sure_ratio(swings[0], _thirds(swings[1]))) >= least:
+        return _Tie(common, f"moves {ratio:.1f}-fold with {name} in a subject")
+    return None
+
+
+def _thirds(values: np.ndarray) -> np.ndarray:
+    ranks = pd.Series(values).rank().to_numpy()
+    return (3 * (ranks - 0.5) / len(values)).astype(int)
+
+
+def _sure_ratio(logs: np.ndarray, groups: np.ndarray) -> float:
+    """How many times the deepest group exceeds the shallowest; 1 if that is unsure."""
+    means = pd.Series(logs).groupby(groups).transform("mean").to_numpy()
+    ratio, n_groups = float(np.exp(np.ptp(means))), len(np.unique(groups))
+    if ratio < _LEAST_RATIO:
+        return 1.0
+    # The F test of a one-way analysis of variance.
+    unexplained = min((logs - means).var() / logs.var(), 1)
+    p = special.betainc((len(logs) - n_groups) / 2, (n_groups - 1) / 2, unexplained)
+    return ratio if p < _LARGEST_P else 1.0
+
+
+def _rarefied(table: Table, common_depth: int) -> Table:
+    assert table.shares is not None and table.depths is not None
+    shares = table.shares.sorted_indices()
+    depths = np.repeat(np.minimum(table.depths, _MOST_READS), np.diff(shares.indptr))
+    left = np.minimum(depths, common_depth)
+    draws = np.random.default_rng(0)  # the same table whatever the user's seed
+    reads = (shares.data * depths + draws.random(shares.nnz)).astype(np.int64)
+    kept = draws.binomial(reads, left / depths)
+    # A feature that lost every read gets one back, so that it is still tested.
+    lost = np.bincount(shares.indices, kept)[shares.indices] == 0
+    cells = pd.Series(shares.data)[lost]
+    kept[cells.groupby(shares.indices[lost]).idxmax().to_numpy(int)] = 1
+    thinned = sparse.csr_array(
+        (kept / left, shares.indices, shares.indptr), shares.shape
+    )
+    thinned.eliminate_zeros()
+    if table.transform == "none":  # percentages, say, keep their unit
+        thinned *= table.values.sum(dtype=float) / table.shares.sum()
+    values = dense_values(thinned, table.transform)
+    return replace(table, values=values, rarefied_to=common_depth)
