@@ -16,6 +16,7 @@ from q2_explana.actions.inputs import (
     wanted_ids,
 )
 from q2_explana.settings import StudySettings
+from q2_explana.types.pairs import PairMetadata
 
 if TYPE_CHECKING:
     from q2_explana.study import Log, RawTable
@@ -34,7 +35,7 @@ def delta_tables(
     transform: str = StudySettings.transform,
     absolute_values: bool = StudySettings.absolute_values,
     random_state: int = StudySettings.random_state,
-) -> (BIOMV210Format, BIOMV210Format, BIOMV210Format, qiime2.Metadata):  # type: ignore[syntax]
+) -> (BIOMV210Format, BIOMV210Format, BIOMV210Format, PairMetadata):  # type: ignore[syntax]
     settings = study_settings(**locals())
 
     from q2_explana.study import align
@@ -46,7 +47,7 @@ def delta_tables(
     deltas = compute_deltas(aligned, settings, distance_frames(distance_matrices))
     show_log(aligned.log)
     tables = [_write(deltas.table(kind), aligned.log) for kind in REFERENCES]
-    return (*tables, qiime2.Metadata(deltas.pairs))
+    return (*tables, PairMetadata(deltas.pairs))
 
 
 def categorical_changes(
@@ -60,7 +61,7 @@ def categorical_changes(
     where: str | None = None,
     replicate_handling: str = StudySettings.replicate_handling,
     random_state: int = StudySettings.random_state,
-) -> (qiime2.Metadata, BIOMV210Format):  # type: ignore[syntax]
+) -> (PairMetadata, BIOMV210Format):  # type: ignore[syntax]
     settings = study_settings(**locals())
     if baseline_state is not None and reference != "first":
         raise ValueError("--p-baseline-state needs --p-reference first.")
@@ -73,7 +74,7 @@ def categorical_changes(
         aligned, settings, columns or (), reference
     )
     show_log(aligned.log)
-    return qiime2.Metadata(changes), _write(indicators, aligned.log)
+    return PairMetadata(changes), _write(indicators, aligned.log)
 
 
 def _write(table: "RawTable", log: "Log") -> BIOMV210Format:

@@ -13,6 +13,7 @@ from q2_explana.registration.selection_examples import (
     simulated_table,
 )
 from q2_explana.types.delta import Delta
+from q2_explana.types.pairs import write_pairs
 
 PAIRING = (
     "metadata",
@@ -63,6 +64,7 @@ def example_of_categories(use: Usage) -> None:
 
 def register(plugin: Plugin) -> None:
     plugin.register_semantic_types(Delta)
+    plugin.register_transformer(write_pairs)
     plugin.register_artifact_class(
         FeatureTable[Delta],
         directory_format=BIOMV210DirFmt,
