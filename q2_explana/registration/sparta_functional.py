@@ -36,7 +36,8 @@ _ABUNDANCES = FeatureTable[Frequency | RelativeFrequency]
 INPUTS: Options = {
     "table": (
         _ABUNDANCES,
-        "Counts or proportions of taxa. Counts need not be rarefied.",
+        "Counts or proportions of taxa. Do not rarefy them first: that is done if "
+        "sequencing depth differs between the classes.",
     ),
     "function_counts": (
         FeatureData[FunctionCounts],

@@ -24,6 +24,7 @@ class Features:
     names: list[str]  # lineages or function names; empty where unknown
     amounts: sparse.csr_array  # samples by features
     normalization: str  # still to be applied
+    rarefied: bool = False
 
     def normalized(self) -> sparse.csr_array:
         return self._normalize(self.amounts, self.normalization)
@@ -34,7 +35,9 @@ class Features:
         TF-IGM's weight is left out. It would draw on the test samples, and it is one
         factor per feature, which neither trees nor a standardising SVM can see.
         """
-        by_sample = "none" if self.normalization == "none" else "relative"
+        # Rarefied shares have one common step, which dividing by totals would undo.
+        as_given = self.rarefied or self.normalization == "none"
+        by_sample = "none" if as_given else "relative"
         values = np.empty(self.amounts.shape, np.float32)
         for start in range(0, len(values), SAMPLES_PER_BLOCK):
             rows = slice(start, start + SAMPLES_PER_BLOCK)

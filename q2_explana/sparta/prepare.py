@@ -13,11 +13,12 @@ from q2_explana.functions.names import name_functions
 from q2_explana.functions.profile import Profile, coverage, function_scores, normalize
 from q2_explana.settings import StudySettings
 from q2_explana.sparta.cohort import Cohort, Features
+from q2_explana.sparta.depth import rarefy_if_needed
 from q2_explana.sparta.holdout import draw_test_sets, read_test_sets
 from q2_explana.sparta.labels import Labels
 from q2_explana.sparta.result import FUNCTIONS, TAXA
 from q2_explana.sparta.settings import SpartaSettings
-from q2_explana.study import MAIN_TABLE, Aligned, Log, RawTable, align, columns
+from q2_explana.study import MAIN_TABLE, Aligned, Log, Outcome, RawTable, align, columns
 from q2_explana.study.limits import MAX_CLASSES, check_limit
 from q2_explana.study.log import examples
 from q2_explana.study.outcome import check_outcome, make_outcome
@@ -50,7 +51,7 @@ def prepare_cohort(inputs: Inputs, settings: SpartaSettings) -> Cohort:
     _check_options(inputs, settings)
     aligned = _align(inputs, settings)
     log, ids = aligned.log, aligned.samples.index
-    labels, classes = _read_classes(aligned)
+    outcome, labels = _read_classes(aligned)
     if settings.individual_id_column is None:
         warn_of_unnamed_subjects(aligned.metadata.loc[ids], log)
     if settings.estimator == "svm":
@@ -60,7 +61,7 @@ def prepare_cohort(inputs: Inputs, settings: SpartaSettings) -> Cohort:
         {
             "sample_id": ids,
             "individual_id": aligned.samples["individual_id"].to_numpy(object),
-            "outcome": np.array(classes, object)[labels.classes],
+            "outcome": np.array(outcome.classes, object)[labels.classes],
             "annotated_share": np.nan,
         }
     )
@@ -69,8 +70,13 @@ def prepare_cohort(inputs: Inputs, settings: SpartaSettings) -> Cohort:
     else:
         test_sets = read_test_sets(inputs.test_sets, samples, labels, settings, log)
 
-    tables = {table.name: _amounts(table, ids, log) for table in aligned.tables}
-    taxa, functions = tables.get(MAIN_TABLE), tables.get(FUNCTIONAL_TABLE)
+    tables, rarefied_to = {}, {}
+    for table in aligned.tables:
+        name = TAXA if table.name == MAIN_TABLE else FUNCTIONS
+        tables[name] = _amounts(table, ids, log)
+        if rarefied := rarefy_if_needed(aligned, outcome, table, tables[name]):
+            tables[name], rarefied_to[name] = rarefied
+    taxa, functions = tables.get(TAXA), tables.get(FUNCTIONS)
     source = None if functions is None else "functional table"
     counts = annotation = None
     if taxa is not None and inputs.function_counts is not None:
@@ -89,6 +95,7 @@ def prepare_cohort(inputs: Inputs, settings: SpartaSettings) -> Cohort:
             _names(name, profile.features, inputs, log),
             profile.values,
             settings.normalization,
+            rarefied=name in rarefied_to,
         )
         for name, profile in ((TAXA, taxa), (FUNCTIONS, functions))
         if profile is not None
@@ -108,10 +115,11 @@ def prepare_cohort(inputs: Inputs, settings: SpartaSettings) -> Cohort:
         counts=counts,
         log=log.frame().drop(columns="model"),
         info={
-            "outcome": {"name": settings.outcome_column, "classes": list(classes)},
+            "outcome": {"name": outcome.name, "classes": list(outcome.classes)},
             "test_sets": "drawn" if inputs.test_sets is None else "given",
             "function_source": source,
             "annotation": annotation,
+            "rarefied_to": rarefied_to,
             "warnings": log.warnings,
         },
     )
@@ -135,6 +143,12 @@ def _check_options(inputs: Inputs, settings: SpartaSettings) -> None:
             raise ValueError("--p-functions-are-normalized needs --i-functional-table.")
     if inputs.table is None and inputs.functional_table is None:
         raise ValueError("Give --i-table, --i-functional-table or both.")
+    only_tf_igm = inputs.functions_are_normalized and inputs.table is None
+    if only_tf_igm and settings.normalization != "tf-igm":
+        raise ValueError(
+            "--i-functional-table already holds TF-IGM values, so --p-normalization "
+            "has no effect. Leave it out, or give it to functional-profile."
+        )
     if settings.alpha * (settings.n_shuffles + 1) < 1:
         raise ValueError(
             f"With {settings.n_shuffles} shuffles the smallest p-value is "
@@ -159,7 +173,7 @@ def _align(inputs: Inputs, settings: SpartaSettings) -> Aligned:
     return align(inputs.metadata, study, tables, inputs.wanted)
 
 
-def _read_classes(aligned: Aligned) -> tuple[Labels, tuple[str, ...]]:
+def _read_classes(aligned: Aligned) -> tuple[Outcome, Labels]:
     values, log = aligned.outcome, aligned.log
     assert values is not None
     if not columns.is_categorical(values):
@@ -184,7 +198,7 @@ def _read_classes(aligned: Aligned) -> tuple[Labels, tuple[str, ...]]:
             f"{MIN_CLASS_SUBJECTS}, so that some can be held out for testing. Merge it "
             f"with another, or leave it out with --p-where.{log.losses('sample')}"
         )
-    return labels, outcome.classes
+    return outcome, labels
 
 
 def _amounts(table: Measurements, ids: pd.Index, log: Log) -> Profile:

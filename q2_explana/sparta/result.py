@@ -32,6 +32,7 @@ INFO_KEYS = (
     "test_sets",
     "function_source",
     "annotation",
+    "rarefied_to",
     "comparison",
     "warnings",
 )

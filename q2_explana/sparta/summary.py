@@ -189,10 +189,10 @@ def _warnings(cohort: Cohort, overview: Sequence[Mapping[str, Any]]) -> list[str
         name, before, after = row["profile"], row["test_auc_all"], row["test_auc"]
         if row["verdict"] == NO_SIGNAL:
             sentences.append(
-                f"The {name} tell the classes apart no better than shuffled labels can "
-                f"(p = {row['p_value']:.2g}; signal needs {settings.alpha:g} or less). "
-                "The knee always keeps something, so none is called robust or "
-                "confident, and the candidates may all be chance."
+                f"The {name} do not clearly predict the real classes better than "
+                f"shuffled ones (p = {row['p_value']:.2g}; signal needs "
+                f"{settings.alpha:g} or less). Even noise yields a list, so none is "
+                "called robust or confident, and the candidates may all be chance."
             )
         elif after < before - NOTABLE_LOSS:
             sentences.append(

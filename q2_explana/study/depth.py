@@ -11,12 +11,14 @@ import pandas as pd
 from scipy import sparse, special
 
 from q2_explana.study.data import Outcome, Study, Table
+from q2_explana.study.log import Log
 from q2_explana.study.tables import describe
 from q2_explana.study.transforms import dense_values
 
 # Depth goes with the outcome if its groups differ this many times, and this surely.
 _LEAST_RATIO = 1.3
 _LEAST_ESTIMATED_RATIO = 2.0  # an estimate also follows a sample's richness
+_SLIGHT_RATIO = 1.01
 _LARGEST_P = 0.01
 # Going down to the very shallowest sample would blur every rare feature.
 _COMMON_QUANTILE = 0.1
@@ -37,20 +39,27 @@ def even_depths(study: Study) -> Study:
 
     Shares and depths stay whole for the calibrated tests, which allow for depth.
     """
-    tables, warnings = list(study.tables), list(study.warnings)
-    for index, table in enumerate(study.tables):
-        tie = study.outcome and _find_tie(table, study.outcome, study.subjects)
-        if not tie:
-            continue
-        tables[index] = _rarefied(table, tie.common_depth)
-        estimated = "" if table.counted else ", as judged by the smallest shares,"
-        warnings.append(
-            f"Sequencing depth in {describe(table.name)}{estimated} {tie.description}. "
-            "So that it cannot pose as signal, scores, ranks and plots come from "
-            f"samples rarefied to {tie.common_depth:,} reads. If depth marks a batch "
-            "or the quality of samples, that may still be what the features reflect."
-        )
-    return replace(study, tables=tuple(tables), warnings=tuple(warnings))
+    if study.outcome is None:
+        return study
+    log = Log()
+    tables = [even_depth(t, study.outcome, study.subjects, log) for t in study.tables]
+    return replace(
+        study, tables=tuple(tables), warnings=(*study.warnings, *log.warnings)
+    )
+
+
+def even_depth(table: Table, outcome: Outcome, subjects: np.ndarray, log: Log) -> Table:
+    tie = _find_tie(table, outcome, subjects)
+    if tie is None:
+        return table
+    estimated = "" if table.counted else ", as judged by the smallest shares,"
+    log.warn(
+        f"Sequencing depth in {describe(table.name)}{estimated} {tie.description}. "
+        "So that it cannot pose as signal, scores, ranks and plots come from "
+        f"samples rarefied to {tie.common_depth:,} reads. If depth marks a batch "
+        "or the quality of samples, that may still be what the features reflect."
+    )
+    return _rarefied(table, tie.common_depth)
 
 
 def _find_tie(table: Table, outcome: Outcome, subjects: np.ndarray) -> _Tie | None:
@@ -69,7 +78,9 @@ def _find_tie(table: Table, outcome: Outcome, subjects: np.ndarray) -> _Tie | No
     else:
         groups = _thirds(outcome.values)
         labels = [f"at its {part} values" for part in ("low", "middle", "high")]
-    least = _LEAST_RATIO if table.counted else _LEAST_ESTIMATED_RATIO
+    # Where depth hardly varies, even a small difference tells the groups apart.
+    least = np.clip(np.exp(logs.std()), _SLIGHT_RATIO, _LEAST_RATIO)
+    least = least if table.counted else _LEAST_ESTIMATED_RATIO
     by_group = pd.Series(depths).groupby(groups)
     common = int(np.ceil(by_group.quantile(_COMMON_QUANTILE).min()))
     if _sure_ratio(logs, groups) >= least:
@@ -100,7 +111,7 @@ def _sure_ratio(logs: np.ndarray, groups: np.ndarray) -> float:
     """How many times the deepest group exceeds the shallowest; 1 if that is unsure."""
     means = pd.Series(logs).groupby(groups).transform("mean").to_numpy()
     ratio, n_groups = float(np.exp(np.ptp(means))), len(np.unique(groups))
-    if ratio < _LEAST_RATIO:
+    if ratio < _SLIGHT_RATIO:
         return 1.0
     # The F test of a one-way analysis of variance.
     unexplained = min((logs - means).var() / logs.var(), 1)

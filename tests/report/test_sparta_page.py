@@ -90,11 +90,24 @@ def test_every_tab_draws_within_the_window(draw, result, served, width):
 def test_first_sentence_gives_the_answer(report, result):
     taxa, functions = result.profiles.itertuples()
     answer = report.page.locator(".lead").inner_text()
-    assert answer.startswith(
-        f"{taxa.n_robust} taxa and {functions.n_robust} functions are robustly related"
-    )
+    assert answer.startswith("The taxa and functions are related to status.")
+    assert f"kept {taxa.n_robust} taxa and {functions.n_robust} functions" in answer
     stated = float(answer.split("AUC of ")[1][:4])
     assert stated == pytest.approx(taxa.test_auc, abs=0.0051)
+
+
+@pytest.mark.parametrize(
+    ("n_sure", "said"),
+    [(0, "but none of them stands out"), (2, "Of these, 2 taxa stand out from chance")],
+)
+def test_robust_is_told_from_beyond_chance(draw, result, n_sure, said):
+    features = result.features.assign(q_value=0.4)
+    features.loc[features.index[:n_sure], "q_value"] = 0.01
+    report = draw(replace(result, features=features))
+    assert said in report.page.locator(".lead").inner_text()
+    pale = report.card("Robust taxa").locator(".mark-rect [fill-opacity='0.3']")
+    assert pale.count() == result.profiles["n_robust"][0] - n_sure
+    assert f"q ≤ 0.05 ({n_sure})" in report.show("taxa").inner_text()
 
 
 def test_table_is_searched_sorted_and_downloaded_in_full(report, result):
@@ -168,7 +181,7 @@ def test_signal_without_agreement_shows_the_next_tier(draw, result):
             features=features.assign(function_class="", n_linked_robust=0),
         )
     )
-    assert "but none is robust" in report.page.locator(".lead").inner_text()
+    assert "None is robust" in report.page.locator(".lead").inner_text()
     assert "taxon-001" in report.card("Confident taxa").text_content()
     assert "confident functions" in report.show("links").inner_text()
 

@@ -59,10 +59,9 @@ def test_beside_a_ready_table_counts_give_the_links(prepared, scores, simulated)
     np.testing.assert_array_equal(cohort.counts.toarray(), expected)
 
 
-def test_sequencing_depth_cannot_pose_as_signal(prepared, simulated):
-    deeper = simulated.table.mul(
-        1 + 3 * (simulated.metadata["status"] == "case"), axis=0
-    )
+def test_depth_that_does_not_go_with_the_classes_changes_nothing(prepared, simulated):
+    turn = simulated.metadata.groupby("status").cumcount()
+    deeper = simulated.table.mul(1 + 3 * (turn % 2), axis=0)
     for name, profile in prepared(table=RawTable.from_frame(deeper)).profiles.items():
         expected = prepared().profiles[name].for_classifiers()
         np.testing.assert_allclose(profile.for_classifiers(), expected, rtol=1e-6)
@@ -168,3 +167,14 @@ def test_too_large_a_profile_is_refused(simulated, inputs_of, quick, monkeypatch
     with pytest.raises(ValueError, match=r"80 samples by 200 functions.*limit is"):
         prepare_cohort(inputs, quick())
     assert prepare_cohort(replace(inputs, function_counts=None), quick()).profiles
+
+
+def test_a_tf_igm_table_alone_refuses_another_normalization(prepared, scores):
+    with pytest.raises(ValueError, match="--p-normalization has no effect"):
+        prepared(
+            {"normalization": "relative"},
+            table=None,
+            function_counts=None,
+            functional_table=RawTable.from_frame(scores),
+            functions_are_normalized=True,
+        )

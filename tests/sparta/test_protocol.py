@@ -131,7 +131,7 @@ def test_noise_gives_no_signal_and_nothing_robust(inputs_of, quick):
     assert list(result.profiles["verdict"]) == ["no signal", "no signal"]
     assert set(result.features["tier"]) == {"candidate"}
     assert (result.features["runs_selected"] == 4).any()
-    assert "no better than shuffled labels" in result.info["warnings"][0]
+    assert "do not clearly predict" in result.info["warnings"][0]
 
 
 def test_the_shuffled_label_test_is_calibrated_for_repeated_subjects(inputs_of, quick):

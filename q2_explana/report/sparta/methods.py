@@ -53,6 +53,11 @@ def _data(result: SpartaResult, source: Bibliography) -> Iterator[str]:
     )
     if settings["where"]:
         yield f"Samples were restricted to those for which {settings['where']}."
+    for name, reads in info["rarefied_to"].items():
+        yield (
+            f"As sequencing depth differed between the classes, the {name} of deeper "
+            f"samples were rarefied to {reads:,} reads."
+        )
     if info["function_source"] == "function counts":
         yield (
             "Each function was scored as the sum, over taxa, of the taxon's abundance "
@@ -138,9 +143,8 @@ def _significance(result: SpartaResult, source: Bibliography) -> Iterator[str]:
     settings, profiles = result.info["settings"], result.profiles
     yield (
         "To test for signal, the out-of-bag AUC and the largest importance of a forest "
-        f"of shallow trees, grown on all samples and features, were compared with "
-        "those under "
-        f"{settings['n_shuffles']} shuffles of the labels"
+        "of shallow trees, grown on all samples and features, were compared with "
+        f"those under {settings['n_shuffles']} shuffles of the labels"
         f"{' between subjects' * _is_repeated(result)}, requiring "
         f"p ≤ {settings['alpha']:g}."
     )

@@ -4,46 +4,53 @@
 const SHORTLIST_LENGTH = 25;
 
 function answerSentence() {
-  const { profiles, outcome, settings } = study;
+  const { profiles, outcome } = study;
   const found = profiles.filter((profile) => profile.signal);
   const everything = format.list(profiles.map((profile) => counted(profile.n_features, profile)));
   if (!found.length) {
     return [
       h("strong", {}, `No signal of ${outcome.name} was found`),
-      ` in ${everything}: they predict it no better than they predict shuffled labels. Nothing is called robust.`,
+      ` in ${everything}: they do not clearly predict it better than they predict shuffled labels. Nothing is called robust.`,
     ];
   }
-  const robust = found.filter((profile) => profile.n_robust);
-  const total = robust.reduce((sum, profile) => sum + profile.n_robust, 0);
-  const repeats = settings.n_runs > 1;
-  const claim = total
-    ? [
-        h(
-          "strong",
-          {},
-          `${format.list(robust.map((profile) => counted(profile.n_robust, profile)))} ${total === 1 ? "is" : "are"} ${repeats ? "robustly" : "tentatively"} related to ${outcome.name}`,
-        ),
-        `: ${repeats ? `all ${settings.n_runs} runs` : "a single run"} kept ${total === 1 ? "it" : "them"}. `,
-      ]
-    : [
-        h(
-          "strong",
-          {},
-          `The ${format.list(found.map((profile) => profile.many))} are related to ${outcome.name}, but none is robust`,
-        ),
-        ": the runs agree on no single one. ",
-      ];
+  const related = `${format.list(found.map((profile) => profile.many))} are related to ${outcome.name}`;
   const [first, second] = found;
   const skill =
     `In ${study.unseen}, ${first.many} tell the classes apart with an AUC of ${format.fixed(first.test_auc)}` +
     `${second ? ` and ${second.many} with ${format.fixed(second.test_auc)}` : ""} (chance is 0.5).`;
   const silent = profiles.find((profile) => !profile.signal);
   return [
-    claim,
+    h("strong", {}, `The ${related}.`),
+    " ",
+    shortlistSentence(found),
+    " ",
     skill,
     silent ? ` The ${silent.many} show no signal.` : second && ` ${comparisonSentence()}`,
   ];
 }
+
+// Runs share samples, so they also agree on chance. The q-values say how much is more than that.
+function shortlistSentence(found) {
+  const robust = found.filter((profile) => profile.n_robust);
+  if (!robust.length) return "None is robust: the runs agree on no single one.";
+  const { n_runs: runs } = study.settings;
+  const tally = (profiles, size) =>
+    format.list(profiles.map((profile) => counted(size(profile), profile)));
+  const total = robust.reduce((sum, profile) => sum + profile.n_robust, 0);
+  const kept = `${runs > 1 ? `All ${runs} runs` : "A single run"} kept ${tally(robust, (profile) => profile.n_robust)} (“robust”)`;
+  const sure = robust.filter(nSure);
+  const n = sure.reduce((sum, profile) => sum + nSure(profile), 0);
+  const beyond = `${n > 1 ? "stand" : "stands"} out from chance (q ≤ ${FDR})`;
+  if (!n) return `${kept}, but none of them ${beyond}: treat them as leads.`;
+  if (n === total) return `${kept}, and ${n > 1 ? "all" : "it"} ${beyond}.`;
+  return [
+    `${kept}. Of these, `,
+    h("strong", {}, `${tally(sure, nSure)} ${beyond}`),
+    "; treat the rest as leads.",
+  ];
+}
+
+const nSure = (profile) => profile.kept.filter(isRobust).filter(isBeyondChance).length;
 
 function comparisonSentence() {
   const { corrected_p_value: p, difference } = study.info.comparison;
@@ -61,11 +68,8 @@ function profileTile(profile) {
     profile.signal ? "good" : "weak",
   );
   const candidates = format.plural(profile.n_candidate, "candidate");
-  const certain = profile.kept.filter(
-    (feature) => isRobust(feature) && feature.q_value <= FDR,
-  ).length;
   const rest = [
-    profile.n_robust > 0 && h("div", {}, `${format.count(certain)} of them with q ≤ ${FDR}`),
+    profile.n_robust > 0 && h("div", {}, `${format.count(nSure(profile))} of them with q ≤ ${FDR}`),
     h(
       "div",
       {},
@@ -122,6 +126,7 @@ function shortlistFigure(profile) {
     value: feature.importance,
     note: ratioText(feature.ratio),
     higher_in: feature.higher_in,
+    pale: !isBeyondChance(feature),
   }));
   return Report.figure({
     title: `${capitalised(tier)} ${profile.many}`,
@@ -133,6 +138,7 @@ function shortlistFigure(profile) {
         Report.link(format.count(members.length), () => Report.showTab(profile.profile)),
         ". ",
       ],
+      rows.some((row) => row.pale) && `Pale bars have q > ${FDR}, and may be chance. `,
       "The number beside a bar is the highest class mean over the lowest. Click a name for details.",
       members.every((feature) => !feature.name) &&
         profile.profile === "functions" &&
@@ -160,11 +166,15 @@ function howToRead() {
       Report.facts([
         [
           "Run",
-          `Sets some ${held} aside for testing, ranks the features on the rest with random forests, and keeps those that stand out.`,
+          `Sets some ${held} aside for testing, ranks the features on the rest with random forests, and keeps the top of the list.`,
         ],
         [
           "Robust, confident, candidate",
-          `Kept in ${runs > 1 ? `all ${runs} runs` : "every run"}, in three quarters or more, or in at least one. A tier shows agreement, and is no error rate: for that, see the q-value.`,
+          `Kept in ${runs > 1 ? `all ${runs} runs` : "every run"}, in three quarters or more, or in at least one. Runs share most ${held}, so they also agree on some chance differences.`,
+        ],
+        [
+          "q-value",
+          `The error rate: of the features with q ≤ ${FDR}, about ${format.percent(FDR)} at most are expected to be chance. A larger q-value does not rule a feature out, as similar features share their importance.`,
         ],
         [
           "Signal",

@@ -67,6 +67,7 @@ const everyRow = async () => [
 ];
 
 const profileNamed = (name) => study.profiles.find((profile) => profile.profile === name);
+const isBeyondChance = (feature) => feature.q_value != null && feature.q_value <= FDR;
 const isRobust = (feature) => feature.tier === "robust";
 const counted = (n, profile, adjective = "") =>
   format.plural(n, `${adjective} ${profile.one}`.trim(), `${adjective} ${profile.many}`.trim());

@@ -115,7 +115,7 @@ function fittedLabel(label, width) {
   return width < MIN_ROOM_FOR_ID || left < 60 ? fitted(name, width) : fitted(name, left) + id;
 }
 
-// Bars with a label that opens the feature. A row is {key, label, value, note, ...}.
+// Bars with a label that opens the feature. A row is {key, label, value, note, pale, ...}.
 function labelledBars(rows, width, { title, ticks, colour }) {
   const room = Math.min(0.52 * width, 340);
   const values = rows.map((row, place) => ({ ...row, place, label: fittedLabel(row.label, room) }));
@@ -141,6 +141,7 @@ function labelledBars(rows, width, { title, ticks, colour }) {
   const legend = {
     ...colour.legend,
     columns,
+    symbolOpacity: 1,
     orient: "none",
     direction: "horizontal",
     titleOrient: "left",
@@ -165,7 +166,7 @@ function labelledBars(rows, width, { title, ticks, colour }) {
     data: { values },
     layer: [
       {
-        mark: { type: "bar", cornerRadiusEnd: 2 },
+        mark: { type: "bar", cornerRadiusEnd: 2, fillOpacity: { expr: "datum.pale ? 0.3 : 1" } },
         encoding: { x, y, color: { ...colour, legend } },
       },
       label(true, { cursor: "pointer", color: palette.accent }),

@@ -154,6 +154,7 @@ async function profileTab(profile) {
       filters: [
         [`All (${format.count(rows.length)})`, () => true],
         ...tiersAmong(profile.kept).map(only),
+        [`q ≤ ${FDR} (${format.count(rows.filter(isBeyondChance).length)})`, isBeyondChance],
       ],
     }),
     h("div", { class: "columns" }, agreementFigure(profile), linearFigure(profile)),
