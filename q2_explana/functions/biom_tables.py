@@ -9,6 +9,7 @@ from scipy import sparse
 
 from q2_explana.functions import text
 from q2_explana.functions.profile import Profile
+from q2_explana.messages import examples
 
 
 def from_biom(table: biom.Table) -> Profile:
@@ -28,7 +29,7 @@ def to_biom(profile: Profile) -> biom.Table:
     if unreadable := [sample for sample in profile.samples if not sample.isascii()]:
         raise text.MalformedFile(
             "A QIIME 2 feature table cannot hold sample IDs with accents or other "
-            f"non-ASCII letters. Rename {text.quote(unreadable)}, in the metadata too."
+            f"non-ASCII letters. Rename {examples(unreadable)}, in the metadata too."
         )
     features = [
         re.sub(r"[^\x00-\x7f]+", lambda letters: quote(letters[0]), feature)

@@ -20,6 +20,7 @@ from q2_explana.functions import esmecata, text
 from q2_explana.functions.counts import MATCH_COLUMNS, FunctionCounts
 from q2_explana.functions.lineage import RANKS, named_levels, search_key
 from q2_explana.functions.text import MalformedFile
+from q2_explana.messages import examples
 from q2_explana.progress import Progress, silent
 
 MAX_FEATURES = 100_000
@@ -95,8 +96,8 @@ def annotate(
         raise ValueError(
             "No lineage of the taxonomy (--i-taxonomy) names a taxon of the database "
             f"(--i-database) at the rank of {highest_rank} or below. The taxonomy has "
-            f"{text.quote(lineages.unique(), limit=2)}; the database has "
-            f"{text.quote(reference.name for reference in references)}."
+            f"{examples(lineages.unique(), most=2)}; the database has "
+            f"{examples([reference.name for reference in references])}."
         )
     by_member = {}
     with _open(path) as database:

@@ -11,6 +11,7 @@ from q2_explana.functions import text
 from q2_explana.functions.counts import FunctionCounts, file_safe_id
 from q2_explana.functions.lineage import named_levels
 from q2_explana.functions.text import MalformedFile
+from q2_explana.messages import examples
 
 _FUNCTION_COLUMNS = ("GO", "EC")
 
@@ -24,7 +25,7 @@ def count_functions(
     if not {*_FUNCTION_COLUMNS} <= {*header}:
         raise MalformedFile(
             "A table of EsMeCaTa's annotations has the columns GO and EC. This one has "
-            f"{text.quote(header, limit=6)}."
+            f"{examples(header, most=6)}."
         )
     counts: Counter[str] = Counter()
     for line, cells in rows:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from q2_explana.functions.counts import FunctionCounts
-from q2_explana.functions.text import quote
+from q2_explana.messages import examples
 
 NORMALIZATIONS = ("tf-igm", "relative", "none")
 MAX_SCORES = 500_000_000  # samples times functions
@@ -77,7 +77,7 @@ def normalize(profile: Profile, normalization: str) -> Profile:
     """
     if normalization not in NORMALIZATIONS:
         raise ValueError(
-            f"Unknown normalization {normalization!r}. Use {quote(NORMALIZATIONS)}."
+            f"Unknown normalization {normalization!r}. Use {examples(NORMALIZATIONS)}."
         )
     if normalization == "none":
         return profile
@@ -125,8 +125,8 @@ def _annotations(taxa: pd.Index, counts: FunctionCounts) -> sparse.csr_array:
     )
     raise ValueError(
         "The table (--i-table) and the function counts (--i-function-counts) share no "
-        f"taxon. The table has {quote(taxa)}; the function counts have "
-        f"{quote(counts.taxa)}. {advice}"
+        f"taxon. The table has {examples(taxa)}; the function counts have "
+        f"{examples(counts.taxa)}. {advice}"
     )
 
 

@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from q2_explana.messages import examples
+
 # A line number and that line's cells.
 Row = tuple[int, list[str]]
 
@@ -111,7 +113,8 @@ def require_unique(names: Sequence[str], what: str) -> None:
     repeated = [name for name, times in Counter(names).items() if times > 1]
     if repeated:
         raise MalformedFile(
-            f"Each {what} may appear once, but these are repeated: {quote(repeated)}."
+            f"Each {what} may appear once, but these are repeated: "
+            f"{examples(repeated)}."
         )
 
 
@@ -161,10 +164,3 @@ def stack_sparse(rows: Iterable[np.ndarray], n_columns: int) -> sparse.csr_array
         (np.asarray(values), np.asarray(positions), np.array(ends, np.intc)),
         shape=(len(ends) - 1, n_columns),
     )
-
-
-def quote(names: Iterable[str], limit: int = 3) -> str:
-    """A few names, for a message."""
-    shown = [repr(str(name)[:80]) for name in names]
-    more = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
-    return ", ".join(shown[:limit]) + more

@@ -5,11 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from q2_explana.messages import examples
 from q2_explana.sparta.cohort import TEST_SETS, random_stream
 from q2_explana.sparta.labels import Labels, draw_test_set
 from q2_explana.sparta.settings import SpartaSettings
 from q2_explana.study.columns import as_text
-from q2_explana.study.log import Log, examples
+from q2_explana.study.log import Log
 
 _FILE = "--m-test-sets-file"
 

@@ -11,6 +11,7 @@ from scipy import sparse
 from q2_explana.functions.counts import FunctionCounts
 from q2_explana.functions.names import name_functions
 from q2_explana.functions.profile import Profile, coverage, function_scores, normalize
+from q2_explana.messages import examples
 from q2_explana.settings import StudySettings
 from q2_explana.sparta.cohort import Cohort, Features
 from q2_explana.sparta.depth import rarefy_if_needed
@@ -20,7 +21,6 @@ from q2_explana.sparta.result import FUNCTIONS, TAXA
 from q2_explana.sparta.settings import SpartaSettings
 from q2_explana.study import MAIN_TABLE, Aligned, Log, Outcome, RawTable, align, columns
 from q2_explana.study.limits import MAX_CLASSES, check_limit
-from q2_explana.study.log import examples
 from q2_explana.study.outcome import check_outcome, make_outcome
 from q2_explana.study.subjects import warn_of_unnamed_subjects
 from q2_explana.study.tables import Measurements, describe

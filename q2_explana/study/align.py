@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_explana.messages import examples
 from q2_explana.settings import StudySettings
 from q2_explana.study import columns, limits, tables
-from q2_explana.study.log import Log, examples
+from q2_explana.study.log import Log
 from q2_explana.study.outcome import read_outcome
 from q2_explana.study.replicates import Visits, group_replicates
 from q2_explana.study.states import States, read_states

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_explana.messages import examples
 from q2_explana.study import columns, limits
 from q2_explana.study.align import match_samples
-from q2_explana.study.log import Log, examples
+from q2_explana.study.log import Log
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """The record of what was left out or reinterpreted, and why."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pandas as pd
+
+from q2_explana.messages import examples
 
 LEFT_OUT = "left out"
 REINTERPRETED = "reinterpreted"
@@ -50,9 +52,3 @@ class Log:
         )
         counts = "; ".join(f"{why} ({n:,})" for why, n in reasons.most_common(5))
         return f" Left out: {counts}." if counts else ""
-
-
-def examples(names: Sequence[str] | pd.Index, most: int = 4) -> str:
-    """The first few names, quoted, for a message."""
-    shown = ", ".join(repr(str(name)) for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

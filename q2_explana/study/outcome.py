@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from q2_explana.messages import examples
 from q2_explana.study import columns, limits
 from q2_explana.study.data import Outcome
-from q2_explana.study.log import Log, examples
+from q2_explana.study.log import Log
 from q2_explana.study.names import change_label
 from q2_explana.study.pairs import ordered_changes
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_explana.messages import examples
 from q2_explana.settings import StudySettings
 from q2_explana.study.columns import is_categorical
-from q2_explana.study.log import Log, examples
+from q2_explana.study.log import Log
 
 REPLICATE_HANDLING = ("mean", "random", "drop", "error")
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from q2_explana.messages import examples
 from q2_explana.settings import StudySettings
 from q2_explana.study import cells, columns, dates
-from q2_explana.study.log import Log, examples
+from q2_explana.study.log import Log
 
 _EARLY = re.compile("pre|before|base|screen|start|initial", re.IGNORECASE)
 

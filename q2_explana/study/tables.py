@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_explana.messages import examples
 from q2_explana.study import limits
-from q2_explana.study.log import Log, examples
+from q2_explana.study.log import Log
 
 MAIN_TABLE = "table"
 TRANSFORMS = ("auto", "none", "relative", "clr", "arcsine")
