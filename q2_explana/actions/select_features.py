@@ -156,6 +156,7 @@ def _check_inputs(
     from q2_explana.study import DesignUnavailable, build_design
 
     study = _view_study(options, settings)
+    _refuse_idle_options(settings, bool(study.distances), models)
     reasons = []
     for model in models:
         try:
@@ -165,6 +166,23 @@ def _check_inputs(
         else:
             return
     raise ValueError(f"No model can be run. {' '.join(reasons)}")
+
+
+def _refuse_idle_options(
+    settings: StudySettings, has_distances: bool, models: list[str]
+) -> None:
+    from q2_explana.study.prepare import change_options
+
+    if models == ["original"] and (idle := change_options(settings, has_distances)):
+        raise ValueError(
+            f"{idle[0]} has no effect on the original model. Leave it out, or add "
+            "first, previous or pairwise to --p-models."
+        )
+    if settings.baseline_state is not None and "first" not in models:
+        raise ValueError(
+            "--p-baseline-state acts on the first model alone. Leave it out, or add "
+            "first to --p-models."
+        )
 
 
 def _view_study(options: dict[str, Any], settings: StudySettings) -> "Study":

@@ -36,6 +36,8 @@ def require_columns(metadata: pd.DataFrame, names: Iterable[str], option: str) -
             if close
             else f"Its columns are {examples(sorted(metadata.columns), 20) or 'none'}."
         )
+        if set(name.replace(",", " ").split()) & set(metadata.columns):
+            hint += " Separate several names by spaces, with no commas or outer quotes."
         raise ValueError(f"{option}: the metadata has no column {name!r}. {hint}")
 
 

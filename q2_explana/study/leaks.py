@@ -67,17 +67,27 @@ def _explains(
         monotone = np.corrcoef(_ranks(x), _ranks(y))[0, 1]
         return max(straight**2, monotone**2) > _GIVEN_AWAY
     if not categorical:
-        # Classes that were cut from a number hardly alternate along it.
-        if len(np.unique(x)) > len(x) / 4:
-            n_runs = np.count_nonzero(np.diff(y[np.argsort(x, kind="stable")])) + 1
-            if n_runs == len(np.unique(y)) and len(x) >= 2 * _LEAST_CASES:
-                return True
+        if _is_cut_from(x, y):
+            return True
         x = _bins(x)
+    elif not outcome.classes and _is_cut_from(y, x):
+        # A few subjects, or a rare level, can lie apart by chance.
+        n_common = (np.unique(x, return_counts=True)[1] >= _LEAST_CASES / 2).sum()
+        if n_common > 1 and len(np.unique(subjects[known])) >= 2 * _LEAST_CASES:
+            return True
     targets = y[:, None]
     if outcome.classes:
         common = np.flatnonzero(np.bincount(y) >= _LEAST_CASES / 2)
         targets = (targets == common).astype(float)
     return _adjusted_r2(x, targets) > _GIVEN_AWAY
+
+
+def _is_cut_from(numbers: np.ndarray, classes: np.ndarray) -> bool:
+    """Classes that were cut from a number never alternate along it."""
+    if len(numbers) < 2 * _LEAST_CASES or len(np.unique(numbers)) <= len(numbers) / 4:
+        return False
+    n_runs = np.count_nonzero(np.diff(classes[np.argsort(numbers, kind="stable")])) + 1
+    return n_runs == len(np.unique(classes))
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:

@@ -33,7 +33,12 @@ def prepare_study(
     ``settings.where``, which QIIME 2 evaluates.
     """
     choose.check_column_options(metadata, settings)
-    _check_change_options(settings, bool(distances))
+    on_changes = change_options(settings, bool(distances))
+    if on_changes and settings.state_column is None:
+        raise ValueError(
+            f"{on_changes[0]} acts on the changes between visits, which need "
+            "--p-individual-id-column and --p-state-column."
+        )
     aligned = align(metadata, settings, tables or {}, wanted)
     log, subjects = aligned.log, aligned.subjects
     outcome = None
@@ -85,14 +90,11 @@ def prepare_study(
     )
 
 
-def _check_change_options(settings: StudySettings, has_distances: bool) -> None:
-    for option, given in [
-        ("--i-distance-matrices", has_distances),
-        ("--p-include-reference-values", settings.include_reference_values),
-        ("--p-absolute-values", settings.absolute_values),
-    ]:
-        if given and settings.state_column is None:
-            raise ValueError(
-                f"{option} acts on the changes between visits, which need "
-                "--p-individual-id-column and --p-state-column."
-            )
+def change_options(settings: StudySettings, has_distances: bool) -> list[str]:
+    """The options in use that act on the change models alone."""
+    given = {
+        "--i-distance-matrices": has_distances,
+        "--p-include-reference-values": settings.include_reference_values,
+        "--p-absolute-values": settings.absolute_values,
+    }
+    return [option for option in given if given[option]]

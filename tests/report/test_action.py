@@ -2,7 +2,18 @@ import pandas as pd
 import qiime2
 import qiime2.sdk
 
+from q2_explana.report.selection.payload import page_data
 from tests.report import studies
+
+
+def test_a_taxonomy_of_other_features_is_pointed_out(selection_report):
+    selection, _ = selection_report(studies.several_classes)
+
+    def warnings(feature):
+        return page_data(selection, {feature: "g__Blautia"})["main"]["info"]["warnings"]
+
+    assert "names none of the features" in warnings("elsewhere")[-1]
+    assert warnings(selection.features["id"][0]) == selection.info["warnings"]
 
 
 def test_taxonomy_names_the_features_in_the_qzv(

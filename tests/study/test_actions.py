@@ -129,6 +129,13 @@ def test_delta_limits(worked, table, monkeypatch, limit):
         actions.delta_tables(table, worked, **VISITS)
 
 
+@pytest.mark.parametrize("option", [{"absolute_values": True}, {"baseline_state": "7"}])
+def test_an_option_that_no_chosen_model_uses_is_refused(option):
+    metadata = qiime2.Metadata(make_metadata())
+    with pytest.raises(ValueError, match="Leave it out, or add first"):
+        actions.select_features(metadata, "y", **VISITS, models=["original"], **option)
+
+
 def test_no_pairs_is_an_error(worked, table):
     with pytest.raises(ValueError, match="No subject has samples at two states"):
         actions.delta_tables(table, worked, **VISITS, where="day=2")

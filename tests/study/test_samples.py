@@ -208,6 +208,18 @@ def test_a_predictor_that_gives_the_outcome_away_is_flagged(metadata, outcome, l
     assert "'leak'." in warning
 
 
+def test_a_category_cut_from_the_outcome_is_flagged():
+    metadata = make_metadata(n_subjects=20)
+    metadata["obese"] = np.where(metadata["y"] > 0.5, "yes", "no").astype(object)
+    (warning,) = study_of(metadata, all_columns=True).warnings
+    assert "given away by 'obese'." in warning
+
+
+def test_names_joined_by_commas_are_explained(metadata):
+    with pytest.raises(ValueError, match="Separate several names by spaces"):
+        study_of(metadata, predictor_columns=("pill,weight",))
+
+
 def test_all_columns_leaves_out_what_only_one_class_was_asked(metadata):
     metadata["dose"] = metadata["weight"].where(metadata["arm"] == "treated")
     study = study_of(metadata, outcome_column="arm", all_columns=True)

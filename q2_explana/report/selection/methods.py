@@ -143,8 +143,8 @@ def _forests(selection: Selection, source: Bibliography) -> Iterator[str]:
     )
     yield (
         f"Prediction was scored by {' or '.join(metrics)} of a forest of all features"
-        f"{' and the adjustment variables' * bool(adjusters)}, with a 95% interval from "
-        f"resampling {unit}{widened}. Each tree was grown on a random 63.2% of "
+        f"{' and the adjustment variables' * bool(adjusters)}, with a 95% interval "
+        f"from resampling {unit}{widened}. Each tree was grown on a random 63.2% of "
         f"the {unit}, weighted as in a bootstrap, and predicted only the others."
     )
     if info["outcome"]["classes"] and "auc" in set(models["metric"]):

@@ -30,9 +30,10 @@ def page_data(
         key=features["id"].map(keys), partner=features["partner"].map(keys)
     )
     leading = _leading(results)
+    warnings = info["warnings"] + _unmatched(predictors, taxonomy)
     data: dict[str, object] = {
         "main": {
-            "info": info,
+            "info": info | {"warnings": warnings},
             "models": selection.models.assign(more_to_find=_more_to_find),
             "n_samples": len(selection.samples),
             "n_subjects": selection.samples["individual_id"].nunique(),
@@ -67,6 +68,19 @@ def page_data(
             **_explained(explanation, keys),
         }
     return data
+
+
+def _unmatched(
+    predictors: pd.DataFrame, taxonomy: Mapping[str, str] | None
+) -> list[str]:
+    ids = list(predictors["variable"][predictors["in_table"]])
+    if not taxonomy or any(id_ in taxonomy for id_ in ids):
+        return []
+    return [
+        "The taxonomy names none of the features, so it was not used. It has IDs such "
+        f"as {next(iter(taxonomy))!r}"
+        + (f", and they such as {ids[0]!r}." if ids else ".")
+    ]
 
 
 def _more_to_find(models: pd.DataFrame) -> list[bool]:

@@ -20,9 +20,9 @@ function headline() {
         h(
           "strong",
           {},
-          `${format.count(found)} of ${total} ${found === 1 ? "relates" : "relate"} to ${outcome.name}`,
+          `${format.count(found)} of ${total} ${found === 1 ? "was" : "were"} accepted`,
         ),
-        beyond,
+        ` as related to ${outcome.name}${beyond}`,
         several && " in at least one model",
       ]
     : [
