@@ -1,6 +1,7 @@
 """Both pipelines under parsl, with the configurations that the manual shows."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,8 @@ def configure(tmp_path, monkeypatch):
         text = CONFIGURATIONS[name]
         # Without an address of its own, parsl would look for one on the network.
         assert "HighThroughput" not in text or 'address = "127.0.0.1"' in text
+        if "setsid" in text and not shutil.which("setsid"):
+            pytest.skip("this system has no setsid")
         Path("parsl.toml").write_text(text)
         return parallel_config.ParallelConfig(*read_configuration("parsl.toml"))
 

@@ -24,7 +24,7 @@ with ParallelConfig(parsl.Config([threads], strategy="none")):
         table=qiime2.Artifact.load("table.qza"),
         metadata=qiime2.Metadata.load("metadata.tsv"),
         outcome_column="outcome", individual_id_column="subject", state_column="time",
-        n_estimators=2000, merf_iterations=100_000,
+        n_estimators=50_000,
     )._result()
 """
 TWO_FITS = """
@@ -102,10 +102,10 @@ def test_ctrl_c_leaves_no_output_and_the_same_command_resumes(
 
 
 def test_ctrl_c_stops_steps_that_run_in_parsl_threads(terminal):
-    # Left alone, this run would take hours.
     status, shown = terminal(sys.executable, "-c", PARALLEL_RUN, stop_at="First")
     assert status != 0
     assert "KeyboardInterrupt" in shown
+    assert "100%" not in shown  # no step ran on to its end
 
 
 def test_compiling_is_announced_once(terminal):
