@@ -5,9 +5,10 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from q2_explana.messages import examples
 from q2_explana.study import columns
 from q2_explana.study.data import Outcome
-from q2_explana.study.log import Log, examples
+from q2_explana.study.log import Log
 
 # The share of the outcome's variation that one column must explain.
 _GIVEN_AWAY = 0.9
