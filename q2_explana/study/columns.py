@@ -8,9 +8,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from q2_explana.messages import examples
 from q2_explana.study import cells, dates
 from q2_explana.study.limits import MAX_VALUE
-from q2_explana.study.log import Log, examples
+from q2_explana.study.log import Log
 
 # With no more distinct values than this, dates (of sequencing runs, say) and amounts
 # with units (doses) name groups.
