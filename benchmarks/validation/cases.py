@@ -84,6 +84,7 @@ NO_SIGNAL = (
     Case("several classes", 100, SMALL, {"outcome": "several-class"}),
     Case("subjects' own trends", 100, SMALL, {"subject_trends": 0.7}),
     Case("depth follows outcome", 100, SMALL, {"depth_bias": 0.8}),
+    Case("one class far deeper", 100, MEDIUM, DIAGNOSIS | {"depth_bias": 1.4}),
 )
 SIGNAL = (
     Case("every kind of effect", 30, MEDIUM, MIXED),

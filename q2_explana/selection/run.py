@@ -22,7 +22,6 @@ from q2_explana.selection.task import Task, make_task
 from q2_explana.selection.verdict import is_puzzling, verdict
 from q2_explana.settings import Settings
 from q2_explana.study.data import DesignUnavailable, Study
-from q2_explana.study.depth import even_depths
 from q2_explana.study.design import build_design
 
 MAX_SHADOWS = 2000
@@ -43,8 +42,7 @@ def select_model(
     check_options(settings.method)
     if study.outcome is None:
         raise ValueError("Selecting features needs an outcome column.")
-    outcome, study = study.outcome, even_depths(study)
-    record = record_study(study, outcome, settings)
+    record = record_study(study, study.outcome, settings)
     try:
         design = build_design(study, model, settings.study)
         task = make_task(study, design, settings.method)

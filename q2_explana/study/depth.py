@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from q2_explana.study.data import Outcome, Study, Table
+from q2_explana.study.data import Outcome, Table
 from q2_explana.study.log import Log
 from q2_explana.study.tables import describe
 from q2_explana.study.transforms import dense_values
@@ -34,28 +34,15 @@ class _Tie:
     description: str
 
 
-def even_depths(study: Study) -> Study:
-    """Rarefy the values of each table whose depth goes with the outcome, and say so.
-
-    Shares and depths stay whole for the calibrated tests, which allow for depth.
-    """
-    if study.outcome is None:
-        return study
-    log = Log()
-    tables = [even_depth(t, study.outcome, study.subjects, log) for t in study.tables]
-    return replace(
-        study, tables=tuple(tables), warnings=(*study.warnings, *log.warnings)
-    )
-
-
 def even_depth(table: Table, outcome: Outcome, subjects: np.ndarray, log: Log) -> Table:
+    """Rarefy a table whose depth goes with the outcome, and say so."""
     tie = _find_tie(table, outcome, subjects)
     if tie is None:
         return table
     estimated = "" if table.counted else ", as judged by the smallest shares,"
     log.warn(
         f"Sequencing depth in {describe(table.name)}{estimated} {tie.description}. "
-        "So that it cannot pose as signal, scores, ranks and plots come from "
+        "So that it cannot pose as signal, all results come from "
         f"samples rarefied to {tie.common_depth:,} reads. If depth marks a batch "
         "or the quality of samples, that may still be what the features reflect."
     )
@@ -119,14 +106,22 @@ def _sure_ratio(logs: np.ndarray, groups: np.ndarray) -> float:
     return ratio if p < _LARGEST_P else 1.0
 
 
+def rarefied_counts(table: Table, common_depth: int) -> sparse.csr_array:
+    """The reads that are left at a depth, the same whatever the user's seed."""
+    assert table.shares is not None and table.depths is not None
+    counts = table.shares.sorted_indices()
+    depths = np.repeat(np.minimum(table.depths, _MOST_READS), np.diff(counts.indptr))
+    draws = np.random.default_rng(0)
+    reads = (counts.data * depths + draws.random(counts.nnz)).astype(np.int64)
+    counts.data = draws.binomial(reads, np.minimum(common_depth / depths, 1))
+    return counts
+
+
 def _rarefied(table: Table, common_depth: int) -> Table:
     assert table.shares is not None and table.depths is not None
     shares = table.shares.sorted_indices()
-    depths = np.repeat(np.minimum(table.depths, _MOST_READS), np.diff(shares.indptr))
-    left = np.minimum(depths, common_depth)
-    draws = np.random.default_rng(0)  # the same table whatever the user's seed
-    reads = (shares.data * depths + draws.random(shares.nnz)).astype(np.int64)
-    kept = draws.binomial(reads, left / depths)
+    kept = rarefied_counts(table, common_depth).data
+    left = np.repeat(np.minimum(table.depths, common_depth), np.diff(shares.indptr))
     # A feature that lost every read gets one back, so that it is still tested.
     lost = np.bincount(shares.indices, kept)[shares.indices] == 0
     cells = pd.Series(shares.data)[lost]

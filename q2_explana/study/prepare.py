@@ -8,6 +8,7 @@ from q2_explana.settings import StudySettings
 from q2_explana.study import predictors as choose
 from q2_explana.study.align import align
 from q2_explana.study.data import Study
+from q2_explana.study.depth import even_depth
 from q2_explana.study.distances import align_distances
 from q2_explana.study.leaks import screen_for_leaks
 from q2_explana.study.outcome import (
@@ -60,6 +61,7 @@ def prepare_study(
         if table.feature_ids.empty:
             log.warn(f"No feature of {describe(table.name)} passed the filters.")
     if outcome is not None:
+        filtered = tuple(even_depth(t, outcome, subjects, log) for t in filtered)
         offered = predictors.copy()
         if choose.offers_time(settings):
             offered[settings.state_column] = aligned.samples["time"]

@@ -10,7 +10,6 @@ from q2_explana.selection.score import score_predictions
 from q2_explana.settings import MethodSettings, Settings, StudySettings
 from q2_explana.study import RawTable, prepare_study
 from q2_explana.study.data import Outcome
-from q2_explana.study.depth import even_depths
 
 IDS = pd.Index([f"s{number:03}" for number in range(160)], name="id")
 ILL = np.arange(len(IDS)) % 2
@@ -57,18 +56,22 @@ def test_a_real_effect_outlasts_rarefying():
 
 
 def test_rarefying_keeps_every_feature_and_the_mean_shares():
-    study = prepared(counts(np.where(ILL, 600, 50000)))
-    (given,), (even,) = study.tables, even_depths(study).tables
+    (even,) = prepared(counts(np.where(ILL, 600, 50000))).tables
+    given = even.shares.toarray()
     assert (np.ptp(even.values, axis=0) > 0).all()
-    assert not even.values[given.values == 0].any()
-    np.testing.assert_allclose(even.values.mean(0), given.values.mean(0), atol=0.004)
-    assert (even.shares != given.shares).nnz == 0
+    assert not even.values[given == 0].any()
+    np.testing.assert_allclose(even.values.mean(0), given.mean(0), atol=0.004)
+
+
+def test_a_far_shallower_class_gives_no_finding():
+    features = select(counts(np.where(ILL, 1000, 40000))).features
+    assert (features["decision"] != "accepted").all()
 
 
 def test_unequal_depth_that_ignores_the_outcome_is_left_alone():
     study = prepared(counts(np.geomspace(1000, 50000, len(IDS))))
-    assert even_depths(study).tables[0] is study.tables[0]
-    assert not even_depths(study).warnings
+    assert study.tables[0].rarefied_to is None
+    assert not study.warnings
 
 
 def test_a_tie_within_subjects_is_found():
@@ -76,7 +79,7 @@ def test_a_tie_within_subjects_is_found():
     who, swing = np.arange(len(IDS)) // 4, rng.normal(size=len(IDS))
     metadata = pd.DataFrame({"who": who * 1.0, "y": 50.0 * who + swing}, IDS)
     table = counts(20000 * np.exp(0.5 * swing))
-    study = even_depths(prepared(table, metadata, individual_id_column="who"))
+    study = prepared(table, metadata, individual_id_column="who")
     assert "-fold with 'y' in a subject" in study.warnings[0]
 
 

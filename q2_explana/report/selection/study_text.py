@@ -64,7 +64,7 @@ def _predictors(selection: Selection) -> Iterator[str]:
         if reads := table["rarefied_to"]:
             yield (
                 "As its sequencing depth was related to the outcome, deeper samples "
-                f"were rarefied to {reads:,} reads for the forests, slopes and plots."
+                f"were rarefied to {reads:,} reads."
             )
 
     def variables(*kinds: str) -> list[str]:

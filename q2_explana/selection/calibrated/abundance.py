@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.special import exp1
 
 from q2_explana.study.data import Table
+from q2_explana.study.depth import rarefied_counts
 
 # With fewer features there is no typical one, and shares are taken as they are.
 MIN_FEATURES = 10
@@ -46,11 +47,19 @@ class Abundances:
         if table.shares is None or table.depths is None:
             self.log_ratios = table.values[:, chosen]
             return
-        shares, self.depths = table.shares[:, chosen], table.depths
+        if table.rarefied_to is None:
+            self.depths, counts = table.depths, table.shares[:, chosen]
+            counts.data = counts.data * np.repeat(self.depths, np.diff(counts.indptr))
+        else:
+            # Thinning on average would leave shallow samples coarser than deep ones.
+            self.depths = np.minimum(table.depths, table.rarefied_to)
+            counts = rarefied_counts(table, table.rarefied_to)[:, chosen].astype(float)
+            counts.eliminate_zeros()
+        shares = counts.multiply(1 / self.depths[:, None])
         # Steady features say most about a sample's size.
-        self.weights = shares.sum(axis=0) / shares.multiply(shares).sum(axis=0)
-        shares.data = shares.data * np.repeat(self.depths, np.diff(shares.indptr))
-        self.counts = shares
+        squares = shares.multiply(shares).sum(axis=0)
+        self.weights = shares.sum(axis=0) / np.maximum(squares, 1e-300)
+        self.counts = counts
 
     def against(self, reference: np.ndarray) -> Levels:
         if self.counts is None:
@@ -58,11 +67,11 @@ class Abundances:
             response = np.ones(logs.shape[1], np.float32)
         else:
             logs = self._thinned(self.counts, reference)
-            response = np.maximum(np.minimum(logs, 1).mean(axis=0), 1e-3)
+            response = np.minimum(logs, 1).mean(axis=0)
         # A sum follows its largest terms; a mean of logarithms is steadier.
         variances = logs.var(axis=0)
         weights = reference * response / (variances + 0.01 * variances.mean() + 1e-9)
-        common = logs @ weights / (response @ weights)
+        common = logs @ weights / max(response @ weights, 1e-9)
         common = (common - common.mean()) * self.has_typical
         return Levels(logs, common, response)
 
