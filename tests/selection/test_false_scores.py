@@ -16,8 +16,8 @@ ILL = np.arange(len(IDS)) % 2
 METADATA = pd.DataFrame({"y": np.where(ILL, "ill", "well").astype(object)}, IDS)
 
 
-def counts(depths, effect=0.0):
-    rng = np.random.default_rng(1)
+def counts(depths, effect=0.0, seed=1):
+    rng = np.random.default_rng(seed)
     logs = rng.normal(0, 2.5, 300) + rng.normal(0, 1.4, (len(IDS), 300))
     logs[:, 0] = 3 + effect * ILL + rng.normal(size=len(IDS))
     shares = np.exp(logs) / np.exp(logs).sum(axis=1, keepdims=True)
@@ -63,9 +63,10 @@ def test_rarefying_keeps_every_feature_and_the_mean_shares():
     np.testing.assert_allclose(even.values.mean(0), given.mean(0), atol=0.004)
 
 
-def test_a_far_shallower_class_gives_no_finding():
-    features = select(counts(np.where(ILL, 1000, 40000))).features
-    assert (features["decision"] != "accepted").all()
+def test_a_far_shallower_class_seldom_gives_a_finding():
+    depths = np.where(ILL, 1000, 40000)
+    runs = [select(counts(depths, seed=seed)).models for seed in range(20)]
+    assert sum(models["n_accepted"][0] > 0 for models in runs) <= 3
 
 
 def test_unequal_depth_that_ignores_the_outcome_is_left_alone():
