@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from q2_explana.forest.threads import run_tasks, spans
 from q2_explana.progress import Progress, part
 from q2_explana.selection import tables
 from q2_explana.selection.correlation import correlated_groups
@@ -14,7 +15,7 @@ from q2_explana.selection.slopes import mixed_slopes
 from q2_explana.selection.task import Task
 from q2_explana.study.data import Design, Study
 
-_BLOCK_CELLS = 4_000_000
+_BLOCK_CELLS = 1_000_000
 
 
 def describe_features(
@@ -65,16 +66,18 @@ def _slopes(
     """Per standard deviation, or per unit for an indicator."""
     design = task.design
     slopes = np.empty((len(indicators), 3))
-    width = max(_BLOCK_CELLS // len(design.values), 1)
-    for target, response in enumerate(task.responses):
-        own = np.flatnonzero(effects.target == target)
-        for start in range(0, len(own), width):
-            columns = own[start : start + width]
-            values = _with_log_shares(study, design, columns)
-            scale = np.where(indicators[columns], 1, _spread(task, values))
-            fitted = mixed_slopes(values, response, design.subjects, task.covariates)
-            slopes[columns] = fitted * scale[:, None]
-            progress((target + (start + len(columns)) / len(own)) / len(task.responses))
+
+    def fit(columns: np.ndarray) -> None:
+        response = task.responses[effects.target[columns[0]]]
+        values = _with_log_shares(study, design, columns)
+        scale = np.where(indicators[columns], 1, _spread(task, values))
+        fitted = mixed_slopes(values, response, design.subjects, task.covariates)
+        slopes[columns] = fitted * scale[:, None]
+
+    by_target = [np.flatnonzero(effects.target == t) for t in np.unique(effects.target)]
+    width = _BLOCK_CELLS // len(design.values)
+    blocks = [own[span] for own in by_target for span in spans(len(own), width)]
+    run_tasks(fit, blocks, task.settings.n_threads, progress)
     return slopes
 
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from merf import MERF
 from sklearn.ensemble import RandomForestRegressor
+from statsmodels.api import MixedLM
 
 from q2_explana.forest import (
     ForestSettings,
@@ -10,11 +11,6 @@ from q2_explana.forest import (
     fit_random_intercepts,
     grow_mixed_forest,
 )
-
-
-@pytest.fixture
-def mixed_model():
-    return pytest.importorskip("statsmodels.regression.mixed_linear_model").MixedLM
 
 
 def make_study(rng, subject_sd):
@@ -27,10 +23,10 @@ def make_study(rng, subject_sd):
 
 
 @pytest.mark.parametrize("subject_sd", [0.5, 3])
-def test_random_intercepts_equal_those_of_statsmodels(rng, mixed_model, subject_sd):
+def test_random_intercepts_equal_those_of_statsmodels(rng, subject_sd):
     values, target, subjects, _ = make_study(rng, subject_sd)
     target -= 3 * values[:, 0]
-    theirs = mixed_model(target, np.ones(len(target)), subjects).fit(gtol=1e-8)
+    theirs = MixedLM(target, np.ones(len(target)), subjects).fit(gtol=1e-8)
     intercepts, between, within = fit_random_intercepts(target, subjects)
     assert between == pytest.approx(theirs.cov_re[0, 0], rel=1e-3)
     assert within == pytest.approx(theirs.scale, rel=1e-3)
@@ -39,7 +35,7 @@ def test_random_intercepts_equal_those_of_statsmodels(rng, mixed_model, subject_
 
 
 @pytest.mark.parametrize("resample_subjects", [True, False])
-def test_variances_agree_with_a_linear_mixed_model(rng, mixed_model, resample_subjects):
+def test_variances_agree_with_a_linear_mixed_model(rng, resample_subjects):
     values, target, subjects, intercepts = make_study(rng, subject_sd=2)
     ours = grow_mixed_forest(
         bin_columns(values),
@@ -49,7 +45,7 @@ def test_variances_agree_with_a_linear_mixed_model(rng, mixed_model, resample_su
         resample_subjects=resample_subjects,
     )
     predictors = np.column_stack([np.ones(len(target)), values])
-    theirs = mixed_model(target, predictors, subjects).fit()
+    theirs = MixedLM(target, predictors, subjects).fit()
     assert ours.subject_variance == pytest.approx(theirs.cov_re[0, 0], rel=0.1)
     assert ours.residual_variance == pytest.approx(theirs.scale, rel=0.1)
     assert np.corrcoef(ours.intercepts, intercepts)[0, 1] > 0.95

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from statsmodels.api import MixedLM
 
 from q2_explana.selection import correlation
 from q2_explana.selection.correlation import correlated_groups
@@ -21,7 +22,6 @@ def repeated(rng, n_subjects=40, n_columns=4):
 
 @pytest.mark.filterwarnings("ignore")
 def test_slopes_agree_with_statsmodels():
-    mixed = pytest.importorskip("statsmodels.regression.mixed_linear_model")
     rng = np.random.default_rng(0)
     subjects, x, noise = repeated(rng)
     covariate = x[:, :1] + rng.normal(size=(len(x), 1))
@@ -31,7 +31,7 @@ def test_slopes_agree_with_statsmodels():
     for column, (slope, low, high) in zip(x.T, mixed_slopes(x, y, subjects, covariate)):
         known = ~np.isnan(column)
         terms = np.column_stack([column, covariate])[known]
-        fit = mixed.MixedLM(y[known], terms, subjects[known]).fit()
+        fit = MixedLM(y[known], terms, subjects[known]).fit()
         assert slope == pytest.approx(fit.params[0], abs=0.15 * fit.bse[0])
         assert 0.98 < (high - low) / (2 * 1.96 * fit.bse[0]) < 1.4
 

@@ -1,15 +1,11 @@
 import numpy as np
 import pytest
+from statsmodels.api import OLS, MixedLM
 
 from benchmarks.validation.comparator import discoveries, wald_scores
 from q2_explana.settings import MODELS
 from q2_explana.simulate.realistic import Scenario, simulate_study
 from q2_explana.study import MAIN_TABLE, RawTable, build_design, prepare_study
-
-
-@pytest.fixture
-def statsmodels():
-    return pytest.importorskip("statsmodels.api")
 
 
 def example(**options):
@@ -24,21 +20,19 @@ def with_intercept(feature):
     return np.column_stack([np.ones(len(feature)), feature])
 
 
-def test_scores_equal_statsmodels_on_unbalanced_visits(statsmodels):
+def test_scores_equal_statsmodels_on_unbalanced_visits():
     features, outcome, subjects = example(missed_visits=0.3)
     expected = []
     for feature in features.T:
-        model = statsmodels.MixedLM(outcome, with_intercept(feature), subjects)
+        model = MixedLM(outcome, with_intercept(feature), subjects)
         expected.append(model.fit().tvalues[1])
     scores = wald_scores(features, outcome, subjects)
     assert scores == pytest.approx(expected, rel=0.03, abs=0.02)
 
 
-def test_one_visit_gives_least_squares(statsmodels):
+def test_one_visit_gives_least_squares():
     features, outcome, subjects = example(n_visits=1)
-    expected = [
-        statsmodels.OLS(outcome, with_intercept(x)).fit().tvalues[1] for x in features.T
-    ]
+    expected = [OLS(outcome, with_intercept(x)).fit().tvalues[1] for x in features.T]
     assert wald_scores(features, outcome, subjects) == pytest.approx(expected)
 
 

@@ -55,10 +55,9 @@ class Abundances:
             self.depths = np.minimum(table.depths, table.rarefied_to)
             counts = rarefied_counts(table, table.rarefied_to)[:, chosen].astype(float)
             counts.eliminate_zeros()
-        shares = counts.multiply(1 / self.depths[:, None])
         # Steady features say most about a sample's size.
-        squares = shares.multiply(shares).sum(axis=0)
-        self.weights = shares.sum(axis=0) / np.maximum(squares, 1e-300)
+        squares = self.depths**-2.0 @ counts.power(2)
+        self.weights = (1 / self.depths) @ counts / np.maximum(squares, 1e-300)
         self.counts = counts
 
     def against(self, reference: np.ndarray) -> Levels:
