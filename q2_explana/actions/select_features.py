@@ -171,7 +171,7 @@ def _check_inputs(
 def _refuse_idle_options(
     settings: StudySettings, has_distances: bool, models: list[str]
 ) -> None:
-    from q2_explana.study.prepare import change_options
+    from q2_explana.study.options import change_options
 
     if models == ["original"] and (idle := change_options(settings, has_distances)):
         raise ValueError(

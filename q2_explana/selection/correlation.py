@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
+from q2_explana.forest.threads import spans
 from q2_explana.progress import Progress, silent
 
 MIN_CORRELATION = 0.8
@@ -26,15 +27,15 @@ def correlated_groups(
     needed = max(MIN_CORRELATION, _reached_by_chance(n_rows, n_columns))
     every = np.arange(n_columns)
     roots = every
-    anchors, height = order[:MAX_ANCHORS], max(_BLOCK_CELLS // n_columns, 1)
-    for start in range(0, len(anchors), height):
-        block = anchors[start : start + height]
+    anchors = order[:MAX_ANCHORS]
+    for span in spans(len(anchors), _BLOCK_CELLS // n_columns):
+        block = anchors[span]
         first, second = np.nonzero(np.abs(ranks[block] @ ranks.T) >= needed)
         ends = np.r_[block[first], every], np.r_[second, roots]
         links = sparse.coo_matrix((np.ones(len(ends[0]), bool), ends), (n_columns,) * 2)
         labels = connected_components(links, directed=False)[1]
         roots = np.unique(labels, return_index=True)[1][labels]
-        progress((start + len(block)) / len(anchors))
+        progress(span.stop / len(anchors))
     grouped = order[np.bincount(roots)[roots[order]] > 1]
     groups = np.full(n_columns, np.nan)
     groups[grouped] = pd.factorize(roots[grouped])[0] + 1
@@ -50,10 +51,9 @@ def _reached_by_chance(n_rows: int, n_columns: int) -> float:
 def _unit_ranks(values: np.ndarray) -> np.ndarray:
     """Each column's centred ranks, as a row of length one. Missing is average."""
     ranks = np.empty(values.shape[::-1], np.float32)
-    width = max(_BLOCK_CELLS // len(values), 1)
-    for start in range(0, len(ranks), width):
-        block = pd.DataFrame(values[:, start : start + width]).rank()
+    for span in spans(len(ranks), _BLOCK_CELLS // len(values)):
+        block = pd.DataFrame(values[:, span]).rank()
         centred = np.nan_to_num((block - block.mean()).to_numpy().T)
         lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-        ranks[start : start + width] = centred / np.where(lengths > 0, lengths, 1)
+        ranks[span] = centred / np.where(lengths > 0, lengths, 1)
     return ranks

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q2_explana.forest.threads import spans
 from q2_explana.progress import Progress
 from q2_explana.selection.fits import Fit
 from q2_explana.selection.task import Task
@@ -44,10 +45,10 @@ def measure_effects(
     for target, fit in enumerate(fits):
         importance, level_shap = np.zeros((2, len(columns)))
         kept = []
-        for start in range(0, n_rows, height):
-            stop = min(start + height, n_rows)
+        for span in spans(n_rows, height):
+            start, stop = span.start, span.stop
             shap = fit.shap(np.arange(start, stop))
-            has_level = task.design.values[start:stop, columns] == 1
+            has_level = task.design.values[span, columns] == 1
             importance += np.abs(shap).sum(axis=0, dtype=float) / n_rows
             level_shap += (shap * has_level).sum(axis=0, dtype=float)
             kept.append(shap[plotted[(plotted >= start) & (plotted < stop)] - start])

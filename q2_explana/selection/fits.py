@@ -26,7 +26,8 @@ class Fit:
 
     As in the paper, trees resample rows, and ``r2`` is their out-of-bag R² for the
     target less the subjects' intercepts. Variances are NaN without intercepts.
-    Ours come from out-of-bag residuals, as a forest fits part of the noise in its rows.
+    Ours, unlike merf's, come from out-of-bag residuals, since a forest fits part of
+    the noise in its own rows.
     """
 
     r2: float

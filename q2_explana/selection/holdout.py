@@ -13,7 +13,7 @@ from q2_explana.forest import (
     grow_forest,
 )
 from q2_explana.progress import Progress, silent
-from q2_explana.selection.calibrated.covariates import end_rows
+from q2_explana.selection.covariates import end_rows
 from q2_explana.selection.score import Score, auc, r_squared, score_predictions
 from q2_explana.selection.task import Stage, Task
 from q2_explana.study.data import Design, Study
@@ -26,9 +26,8 @@ class Holdout:
     predictions: np.ndarray  # rows by classes, or by one; NaN if no tree left a row out
     score: Score  # of the predictors and adjusters together
     adjusters_score: float  # of the adjusters alone; NaN without any
-    unaccepted_score: float = (
-        np.nan
-    )  # without the accepted predictors, if it was sought
+    # Without the accepted predictors; NaN unless it was sought.
+    unaccepted_score: float = np.nan
 
 
 def predict_unseen(study: Study, task: Task, progress: Progress) -> Holdout:
@@ -40,7 +39,7 @@ def predict_unseen(study: Study, task: Task, progress: Progress) -> Holdout:
 
     alone = np.nan
     if not study.adjusters.empty:
-        adjusters = _adjusters(study, task.design)
+        adjusters = _adjusters(study, design)
         data = data.beside(adjusters)
         # With so few columns, small leaves would only repeat single rows.
         smooth = replace(settings, max_features=1.0, min_samples_leaf=5)

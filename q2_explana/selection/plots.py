@@ -67,7 +67,7 @@ def _trajectories(study: Study, features: pd.DataFrame) -> pd.DataFrame:
     columns = {}
     for row in features.itertuples():
         table = named.get(row.source) if row.kind in ("feature", "reference") else None
-        if table and row.variable in table.feature_ids:
+        if table is not None:
             position = table.feature_ids.get_loc(row.variable)
             columns[row.id] = table.values[:, position].astype(float)
         elif row.kind in ("number", "reference"):

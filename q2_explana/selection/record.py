@@ -11,6 +11,7 @@ from q2_explana.selection import tables
 from q2_explana.selection.options import REFERENCE_PACKAGES
 from q2_explana.selection.result import FORMAT_VERSION, Selection
 from q2_explana.settings import Settings
+from q2_explana.study.columns import is_categorical
 from q2_explana.study.data import Outcome, Study
 from q2_explana.versions import library_versions
 
@@ -47,7 +48,7 @@ def _groups(study: Study) -> pd.DataFrame:
         {
             name: tables.as_text(column)
             for name, column in columns
-            if column.dtype == "category" and column.nunique() <= MAX_GROUP_LEVELS
+            if is_categorical(column) and column.nunique() <= MAX_GROUP_LEVELS
         }
     )
 

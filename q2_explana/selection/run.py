@@ -86,7 +86,7 @@ def _run(study: Study, task: Task, record: Selection, progress: Progress) -> Sel
         "model": design.model,
         "status": "ok",
         "n_rows": len(design.subjects),
-        "n_subjects": len(np.unique(design.subjects)),
+        "n_subjects": design.n_subjects,
         "n_features": len(every),
         **dict(zip(("metric", "score", "score_low", "score_high"), holdout.score)),
         "score_adjusters": holdout.adjusters_score,

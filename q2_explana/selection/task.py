@@ -6,8 +6,9 @@ from enum import IntEnum
 import numpy as np
 
 from q2_explana.forest import BinnedData, ForestSettings, bin_columns
-from q2_explana.selection.calibrated.covariates import adjuster_basis, adjuster_rows
+from q2_explana.selection.covariates import adjuster_basis, adjuster_rows
 from q2_explana.settings import MethodSettings
+from q2_explana.study.columns import is_fixed_per_subject
 from q2_explana.study.data import Design, DesignUnavailable, Study
 
 
@@ -39,13 +40,13 @@ class Task:
 
     @property
     def repeated(self) -> bool:
-        return bool((np.diff(self.design.subjects) == 0).any())
+        return self.design.n_subjects < len(self.design.subjects)
 
     @property
     def mixed(self) -> bool:
         """Whether to fit an intercept per subject. It would swallow a fixed outcome."""
-        same_subject = np.diff(self.design.subjects) == 0
-        return bool(np.diff(self.design.outcome.values)[same_subject].any())
+        design = self.design
+        return not is_fixed_per_subject(design.outcome.values, design.subjects)
 
     def seed(self, stage: Stage) -> int:
         streams = np.random.SeedSequence([self.settings.random_state, stage])

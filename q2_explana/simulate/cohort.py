@@ -13,7 +13,7 @@ GUILD_SIZE = 16
 N_UNANNOTATED = 3
 MIN_TAXA = 40
 MIN_FUNCTIONS = 20
-MEAN_DEPTH = 20_000
+MEDIAN_DEPTH = 20_000
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def simulate_cohort(
     carriage[: N_MARKERS + GUILD_SIZE] = 1
     personal[rng.random(personal.shape) > carriage] = -np.inf
     sampled = personal[subjects] + rng.normal(0, 0.3, (len(subjects), n_taxa))
-    reads = sequence(sampled, MEAN_DEPTH * rng.lognormal(0, 0.4, len(subjects)), rng)
+    reads = sequence(sampled, MEDIAN_DEPTH * rng.lognormal(0, 0.4, len(subjects)), rng)
 
     samples = pd.Index([f"sample-{n + 1:03}" for n in range(len(subjects))], name="id")
     taxa = pd.Index([f"taxon-{n + 1:03}" for n in range(n_taxa)], name="Feature ID")

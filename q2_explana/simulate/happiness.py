@@ -96,9 +96,8 @@ def predictive_columns(study: SimulatedStudy, design: Design) -> np.ndarray:
 def green_to_blue(design: Design) -> np.ndarray:
     """Mark the design's column, if it has one, for blue pills taken after green."""
     columns = design.columns
-    return (
-        (columns["reference_level"] == "green") & (columns["level"] == "blue")
-    ).values
+    after_green = columns["reference_level"] == "green"
+    return (after_green & (columns["level"] == "blue")).to_numpy()
 
 
 def _everyday_life(visits: Visits, rng: np.random.Generator) -> pd.DataFrame:

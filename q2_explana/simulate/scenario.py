@@ -26,9 +26,7 @@ class Scenario:
     depth_spread: float = 0.7  # standard deviation of their logarithm
     depth_bias: float = 0.0  # its rise per standard deviation of the outcome
     carriage: float = 0.6  # the share of subjects that carry the median taxon
-    persistence: float = (
-        0.5  # mean share of a taxon's variance that is between subjects
-    )
+    persistence: float = 0.5  # the share of a taxon's variance between subjects
 
     outcome: str = "numeric"
     fixed_per_subject: bool = False

@@ -1,11 +1,11 @@
 """From tables and metadata to aligned samples, pairs of visits and designs."""
 
-from q2_explana.study.align import Aligned, align, match_samples
+from q2_explana.study.align import Aligned, align
 from q2_explana.study.columns import read_column, require_columns
 from q2_explana.study.data import Design, DesignUnavailable, Outcome, Study, Table
 from q2_explana.study.design import build_design
 from q2_explana.study.log import Log
-from q2_explana.study.outcome import check_outcome, make_outcome, read_outcome
+from q2_explana.study.outcome import read_outcome
 from q2_explana.study.prepare import prepare_study
 from q2_explana.study.tables import MAIN_TABLE, RawTable
 
@@ -21,9 +21,6 @@ __all__ = [
     "Table",
     "align",
     "build_design",
-    "check_outcome",
-    "make_outcome",
-    "match_samples",
     "prepare_study",
     "read_column",
     "read_outcome",

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_explana.messages import examples
 from q2_explana.settings import StudySettings
 from q2_explana.study import columns, limits, tables
 from q2_explana.study.log import Log
+from q2_explana.study.matching import NOTABLE_LOSS, match_samples
+from q2_explana.study.options import check_roles, choose_transforms
 from q2_explana.study.outcome import read_outcome
 from q2_explana.study.replicates import Visits, group_replicates
 from q2_explana.study.states import States, read_states
 from q2_explana.study.subjects import read_subjects
-from q2_explana.study.tables import MAIN_TABLE, Measurements, RawTable
-
-_NOTABLE_LOSS = 0.25
+from q2_explana.study.tables import Measurements, RawTable
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,8 @@ def align(
 ) -> Aligned:
     """``wanted`` holds the IDs that satisfy ``settings.where``, if there is one."""
     log = Log()
-    _check_options(metadata, settings)
-    transforms = _transforms(settings, raw_tables)
+    check_roles(metadata, settings)
+    transforms = choose_transforms(settings, raw_tables)
     for name, table in raw_tables.items():
         tables.check_size(name, table)
     metadata = metadata.set_axis(tables.text_ids(metadata.index, "the metadata's rows"))
@@ -100,7 +99,7 @@ def align(
     _require_samples(ids, log)
     visits = group_replicates(samples, outcome, settings, log)
     _require_samples(visits.members, log)
-    if len(visits.members) < (1 - _NOTABLE_LOSS) * n_matched:
+    if len(visits.members) < (1 - NOTABLE_LOSS) * n_matched:
         log.warn(
             f"Only {len(visits.members):,} of {n_matched:,} samples could be used."
             + log.losses("sample")
@@ -118,117 +117,9 @@ def align(
     )
 
 
-def match_samples(
-    described: pd.Index,
-    sources: Mapping[str, Collection[str]],
-    wanted: Collection[str] | None,
-    log: Log,
-) -> pd.Index:
-    """The sorted IDs that the metadata, the filter and every source have in common."""
-    ids = described.sort_values()
-    if wanted is not None:
-        chosen = ids.isin(wanted)
-        if not chosen.any():
-            raise ValueError(
-                "No sample satisfies --p-where. Put column names in square brackets "
-                "and text in single quotes: \"[site]='gut'\"."
-            )
-        log.left_out("sample", ids[~chosen], "excluded by --p-where")
-        ids = ids[chosen]
-    for source, source_ids in sources.items():
-        held = tables.text_ids(list(source_ids), f"the samples of {source}")
-        require_overlap(ids, held, source)
-        unknown = held.difference(described)
-        log.left_out("sample", unknown, f"in {source}, but not in the metadata")
-        if len(unknown) > _NOTABLE_LOSS * len(held):
-            log.warn(
-                f"{len(unknown):,} of the {len(held):,} samples in {source} are not in "
-                f"the metadata and were left out, such as {examples(unknown, 2)}."
-            )
-        shared = ids.isin(held)
-        log.left_out("sample", ids[~shared], f"not in {source}")
-        ids = ids[shared]
-    return ids
-
-
-def require_overlap(ids: pd.Index, held: pd.Index, source: str) -> None:
-    if not ids.isin(held).any():
-        raise ValueError(
-            f"No sample IDs are shared by the metadata and {source}. The metadata has "
-            f"{examples(ids)}; {source} has {examples(held.sort_values())}. IDs must "
-            "match exactly."
-        )
-
-
 def _require_samples(ids: pd.Index, log: Log) -> None:
     if ids.empty:
         raise ValueError(f"No samples can be used.{log.losses('sample')}")
-
-
-def _check_options(metadata: pd.DataFrame, settings: StudySettings) -> None:
-    subject, state = settings.individual_id_column, settings.state_column
-    for option, name in [
-        ("--p-outcome-column", settings.outcome_column),
-        ("--p-individual-id-column", subject),
-        ("--p-state-column", state),
-    ]:
-        columns.require_columns(metadata, [] if name is None else [name], option)
-    if state is not None and subject is None:
-        raise ValueError(
-            "--p-state-column needs --p-individual-id-column, to tell whose visits "
-            f"they are. If each subject gave one sample, name {state!r} in "
-            "--p-predictor-columns or --p-adjust-columns instead."
-        )
-    if state is None and (settings.state_order or settings.baseline_state is not None):
-        raise ValueError(
-            "--p-state-order and --p-baseline-state need --p-state-column."
-        )
-    if subject is None:
-        return
-    if subject in (state, settings.outcome_column):
-        raise ValueError(
-            f"Column {subject!r} names the subjects, so it cannot also be the state or "
-            "the outcome."
-        )
-    given = metadata[subject].dropna()
-    if state is not None and len(given) > 1 and given.is_unique:
-        raise ValueError(
-            f"Every sample has its own value in {subject!r}, as if it held sample IDs, "
-            "so no subject has two visits. Give --p-individual-id-column the column "
-            "that is the same for all samples of a subject. If each subject gave one "
-            "sample, leave out that option and --p-state-column."
-        )
-
-
-def _transforms(settings: StudySettings, names: Collection[str]) -> dict[str, str]:
-    """Each table's transform: the main table first, then the others by name."""
-    others = [name for name in names if name != MAIN_TABLE]
-    if "metadata" in others:
-        raise ValueError("A table cannot be named 'metadata': choose another name.")
-    if MAIN_TABLE not in names and settings.transform != "auto":
-        raise ValueError(
-            "--p-transform acts on --i-table, which was not given. For "
-            "--i-other-tables, use --p-other-transforms."
-        )
-    given = settings.other_transforms
-    chosen = dict.fromkeys(others, "auto")
-    if given and all(":" in entry for entry in given):
-        for name, _, transform in (entry.rpartition(":") for entry in given):
-            if name not in chosen:
-                raise ValueError(
-                    f"--p-other-transforms names {name!r}, but the tables in "
-                    f"--i-other-tables are {examples(others, 20) or 'none'}."
-                )
-            chosen[name] = transform
-    elif len(given) == len(others) or (len(given) == 1 and others):
-        chosen = dict(zip(others, given * len(others)))
-    elif given and set(given) != {"auto"}:
-        raise ValueError(
-            f"--p-other-transforms has {len(given)} value(s) for {len(others)} "
-            "table(s) in --i-other-tables. Give one for all, or one for each."
-        )
-    main = {MAIN_TABLE: settings.transform} if MAIN_TABLE in names else {}
-    return main | dict(sorted(chosen.items()))
 
 
 def _identify(

@@ -39,7 +39,7 @@ class Deltas:
     def table(self, kind: str) -> RawTable:
         """Built when asked for, so that only one of the three is in memory."""
         held = (self.pairs[f"in_{kind}"] == "yes").to_numpy()
-        reference, later = (positions[held] for positions in self._positions)
+        reference, later = self._positions.subset(held)
         changes = self._visits[later] - self._visits[reference]
         if self._absolute:
             np.abs(changes.data, out=changes.data)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from q2_explana.messages import examples
 from q2_explana.study import columns, limits
-from q2_explana.study.align import match_samples
 from q2_explana.study.log import Log
+from q2_explana.study.matching import match_samples
 
 
 @dataclass(frozen=True)

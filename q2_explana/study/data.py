@@ -7,6 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+METADATA = "metadata"  # the source of the predictors that come from no table or matrix
+
+Scale = Literal["composition", "log_ratio", "absolute"]
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -31,7 +35,7 @@ class Table:
     feature_ids: pd.Index
     values: np.ndarray  # float32, transformed; NaN is missing
     transform: str
-    scale: Literal["composition", "log_ratio", "absolute"]
+    scale: Scale
     prevalence: np.ndarray
     # Compositions only: shares of each sample's unfiltered total, and its reads. For
     # proportions the reads are estimated as one over the smallest positive share.
@@ -57,6 +61,10 @@ class Study:
     log: pd.DataFrame
     warnings: tuple[str, ...]  # sentences that change how the result must be read
     baseline: float | None = None  # the time of a fixed baseline state
+
+    @property
+    def n_subjects(self) -> int:
+        return int(self.subjects[-1]) + 1
 
 
 @dataclass(frozen=True)
@@ -88,6 +96,15 @@ class Design:
     reference: np.ndarray | None  # and its reference sample's; None in Original
     absolute: bool  # whether the changes of numbers are unsigned
     log: pd.DataFrame
+
+    @property
+    def n_subjects(self) -> int:
+        return int(self.subjects[-1]) + 1
+
+    @property
+    def ends(self) -> list[np.ndarray]:
+        """Each row's sample and, in a change model, its reference sample."""
+        return [self.later] if self.reference is None else [self.later, self.reference]
 
 
 class DesignUnavailable(Exception):

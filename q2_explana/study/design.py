@@ -59,9 +59,8 @@ def _rows(
     _require_enough(subjects)
     change, kept = change_of_outcome(outcome, *pairs, subjects, log)
     if not kept.all():
-        rare = Pairs(pairs.reference[~kept], pairs.later[~kept])
         reason = "its class of outcome is too rare to learn from"
-        log.left_out("pair", pair_ids(study.samples, rare), reason)
+        log.left_out("pair", pair_ids(study.samples, pairs.subset(~kept)), reason)
         _require_enough(subjects[kept])
     # Equal steps of a fractional outcome differ by rounding.
     if np.ptp(change.values) <= 1e-12 * np.abs(outcome.values).max():
@@ -75,7 +74,7 @@ def _rows(
             raise DesignUnavailable(
                 f"the outcome changes in only {n_changed} subject(s)"
             )
-    return change, Pairs(pairs.reference[kept], pairs.later[kept])
+    return change, pairs.subset(kept)
 
 
 def _pairs(study: Study, model: str, log: Log) -> Pairs:
@@ -170,11 +169,10 @@ def _varies(block: Block, absolute: bool, log: Log) -> np.ndarray:
 
 def _with_unique_ids(columns: pd.DataFrame, study: Study) -> pd.DataFrame:
     """Step aside where the main table already uses an ID that we made up."""
+    main = next((table for table in study.tables if table.name == MAIN_TABLE), None)
+    if main is None:
+        return columns
     made_up = (columns["kind"] != "feature") | (columns["source"] != MAIN_TABLE)
-    for table in study.tables:
-        while table.name == MAIN_TABLE:
-            taken = made_up & columns["id"].isin(table.feature_ids)
-            if not taken.any():
-                break
-            columns.loc[taken, "id"] += "%"
+    while (taken := made_up & columns["id"].isin(main.feature_ids)).any():
+        columns.loc[taken, "id"] += "%"
     return columns

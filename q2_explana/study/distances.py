@@ -7,7 +7,8 @@ import pandas as pd
 from scipy import sparse
 
 from q2_explana.study import limits
-from q2_explana.study.align import Aligned, require_overlap
+from q2_explana.study.align import Aligned
+from q2_explana.study.matching import require_overlap
 from q2_explana.study.tables import text_ids
 
 

@@ -8,14 +8,13 @@ import pandas as pd
 
 from q2_explana.settings import StudySettings
 from q2_explana.study import columns
-from q2_explana.study.data import Study
+from q2_explana.study.data import METADATA, Study
 from q2_explana.study.log import Log
 from q2_explana.study.names import change_label, column_id
+from q2_explana.study.options import offers_time
 from q2_explana.study.pairs import ordered_changes
-from q2_explana.study.predictors import offers_time
 from q2_explana.study.tables import MAIN_TABLE
 
-METADATA = "metadata"
 # An interval's label means something if its states are shared by this many subjects.
 _SHARED_BY = 3
 
@@ -38,11 +37,10 @@ def _describe(
     prevalence: np.ndarray | float = np.nan,
 ) -> pd.DataFrame:
     plain = kind == "feature" and source == MAIN_TABLE
+    ids = variables if plain else [column_id(kind, source, v) for v in variables]
     return pd.DataFrame(
         {
-            "id": variables
-            if plain
-            else [column_id(kind, source, v) for v in variables],
+            "id": ids,
             "feature": variables if features is None else features,
             "source": source,
             "variable": variables,
@@ -82,10 +80,8 @@ class Encoder:
         if self.reference is not None:
             for name, matrix in self.study.distances.items():
                 described = _describe("distance", "distance", [name])
-                yield self._by_row(described, matrix[self.reference, self.later, None])
-
-    def _by_row(self, described: pd.DataFrame, values: np.ndarray) -> Block:
-        return Block(described, values, np.arange(len(values)))
+                distances = matrix[self.reference, self.later, None]
+                yield Block(described, distances, np.arange(len(distances)))
 
     def _numbers(
         self,
@@ -116,7 +112,7 @@ class Encoder:
 
     def _levels(self, name: str, levels: list[str], codes: np.ndarray) -> Block:
         # Of two levels, one indicator says all that the other would.
-        offered = np.arange(len(levels))[len(levels) == 2 :]
+        offered = np.arange(1 if len(levels) == 2 else 0, len(levels))
         described = _describe("level", METADATA, [name] * len(offered))
         described["level"] = shown = [levels[code] for code in offered]
         described["feature"] = [f"{name} = {level}" for level in shown]
@@ -158,14 +154,14 @@ class Encoder:
         for mask, how in [(rare, "in"), (usual, "absent from")]:
             reason = f"{how} fewer than {100 * least:g}% of rows"
             self.log.left_out("level", described["feature"][mask], reason)
-        rare |= usual
+        informative = ~(rare | usual)
         # A row per level, and a last one for missing, which each design row picks from.
-        kept = offered[~rare]
+        kept = offered[informative]
         patterns = np.eye(len(kept) + 2, len(kept), dtype=np.float32)
         patterns[-1] = np.nan
         picks = pd.Index(kept).get_indexer(codes)
         picks = np.where(known, np.where(picks < 0, len(kept), picks), len(kept) + 1)
-        return Block(described.assign(prevalence=share)[~rare], patterns, picks)
+        return Block(described.assign(prevalence=share)[informative], patterns, picks)
 
     def _time(self, name: str) -> Iterator[Block]:
         samples = self.study.samples
@@ -176,8 +172,7 @@ class Encoder:
         _, firsts, codes, counts = np.unique(
             times, return_index=True, return_inverse=True, return_counts=True
         )
-        n_subjects = self.study.subjects[-1] + 1
-        shared = np.median(counts[codes]) >= max(_SHARED_BY, n_subjects / 4)
+        shared = np.median(counts[codes]) >= max(_SHARED_BY, self.study.n_subjects / 4)
         if self.reference is not None and shared:
             states = list(samples["state"].iloc[firsts])
             before, after = codes[self.reference], codes[self.later]

@@ -2,7 +2,7 @@
 
 MAX_SAMPLES = 200_000
 MAX_FEATURES = 5_000_000  # of one table, before filtering
-MAX_CELLS = 1_000_000_000  # of the filtered tables, and of one design: 4 GB
+MAX_CELLS = 1_000_000_000  # of one filtered table, or of one design: 4 GB
 MAX_DISTANCE_SAMPLES = 20_000
 MAX_VALUE = 1e37  # so that differences fit in float32
 MAX_PAIRS = 1_000_000  # that are written out

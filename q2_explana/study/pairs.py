@@ -17,6 +17,9 @@ class Pairs(NamedTuple):
     reference: np.ndarray
     later: np.ndarray
 
+    def subset(self, mask: np.ndarray) -> "Pairs":
+        return Pairs(self.reference[mask], self.later[mask])
+
 
 def pair_visits(
     subjects: np.ndarray,

@@ -17,50 +17,6 @@ _GROUP_NAME = re.compile(
 _FEW_LEVELS = 10
 
 
-def check_column_options(metadata: pd.DataFrame, settings: StudySettings) -> None:
-    options = {
-        "--p-predictor-columns": settings.predictor_columns,
-        "--p-adjust-columns": settings.adjust_columns,
-    }
-    for option, names in options.items():
-        columns.require_columns(metadata, names, option)
-        if settings.outcome_column in names:
-            raise ValueError(
-                f"{option} names the outcome, {settings.outcome_column!r}. Take it out."
-            )
-        if settings.individual_id_column in names:
-            raise ValueError(
-                f"{option} names the subjects, {settings.individual_id_column!r}, "
-                "whose differences every model already allows for. Take it out."
-            )
-    excluded = settings.exclude_columns
-    columns.require_columns(metadata, excluded, "--p-exclude-columns")
-    if excluded and not settings.all_columns:
-        raise ValueError("--p-exclude-columns has no effect without --p-all-columns.")
-    for name in sorted(set(excluded) & set(settings.predictor_columns)):
-        raise ValueError(
-            f"{name!r} is in both --p-predictor-columns and --p-exclude-columns."
-        )
-    if (
-        settings.state_column in settings.predictor_columns
-        and not settings.include_time
-    ):
-        raise ValueError(
-            f"--p-predictor-columns names the time, {settings.state_column!r}, but "
-            "--p-no-include-time leaves it out. Use one or the other."
-        )
-
-
-def offers_time(settings: StudySettings) -> bool:
-    barred = (
-        None,
-        settings.outcome_column,
-        *settings.adjust_columns,
-        *settings.exclude_columns,
-    )
-    return settings.include_time and settings.state_column not in barred
-
-
 def read_predictors(aligned: Aligned, settings: StudySettings) -> pd.DataFrame:
     log, named = aligned.log, set(settings.predictor_columns)
     offered = set(aligned.metadata.columns) if settings.all_columns else set(named)

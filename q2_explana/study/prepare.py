@@ -5,17 +5,18 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from q2_explana.settings import StudySettings
-from q2_explana.study import predictors as choose
 from q2_explana.study.align import align
 from q2_explana.study.data import Study
 from q2_explana.study.depth import even_depth
 from q2_explana.study.distances import align_distances
 from q2_explana.study.leaks import screen_for_leaks
+from q2_explana.study.options import change_options, check_column_options, offers_time
 from q2_explana.study.outcome import (
     check_outcome,
     make_outcome,
     warn_of_numbered_classes,
 )
+from q2_explana.study.predictors import read_adjusters, read_predictors
 from q2_explana.study.subjects import warn_of_unnamed_subjects
 from q2_explana.study.tables import RawTable, describe
 from q2_explana.study.transforms import filter_and_transform
@@ -33,7 +34,7 @@ def prepare_study(
     The main table is named ``table``. ``wanted`` holds the sample IDs that satisfy
     ``settings.where``, which QIIME 2 evaluates.
     """
-    choose.check_column_options(metadata, settings)
+    check_column_options(metadata, settings)
     on_changes = change_options(settings, bool(distances))
     if on_changes and settings.state_column is None:
         raise ValueError(
@@ -50,8 +51,8 @@ def prepare_study(
             warn_of_numbered_classes(outcome, log)
     if settings.individual_id_column is None:
         warn_of_unnamed_subjects(aligned.metadata.loc[aligned.samples.index], log)
-    predictors = choose.read_predictors(aligned, settings)
-    adjusters = choose.read_adjusters(aligned, settings)
+    predictors = read_predictors(aligned, settings)
+    adjusters = read_adjusters(aligned, settings)
     matrices = align_distances(distances or {}, aligned)
     filtered = tuple(
         filter_and_transform(table, aligned.visits, settings.min_prevalence, log)
@@ -63,15 +64,13 @@ def prepare_study(
     if outcome is not None:
         filtered = tuple(even_depth(t, outcome, subjects, log) for t in filtered)
         offered = predictors.copy()
-        if choose.offers_time(settings):
+        if offers_time(settings):
             offered[settings.state_column] = aligned.samples["time"]
         leaks = screen_for_leaks(
             offered, settings.predictor_columns, outcome, subjects, log
         )
-        predictors, offered = (
-            predictors.drop(columns=leaks),
-            offered.drop(columns=leaks),
-        )
+        predictors = predictors.drop(columns=leaks)
+        offered = offered.drop(columns=leaks)
         if not (offered.size or matrices or any(t.values.size for t in filtered)):
             raise ValueError(
                 "There are no predictors. Give --i-table, --p-predictor-columns or "
@@ -90,13 +89,3 @@ def prepare_study(
         warnings=tuple(log.warnings),
         baseline=aligned.baseline,
     )
-
-
-def change_options(settings: StudySettings, has_distances: bool) -> list[str]:
-    """The options in use that act on the change models alone."""
-    given = {
-        "--i-distance-matrices": has_distances,
-        "--p-include-reference-values": settings.include_reference_values,
-        "--p-absolute-values": settings.absolute_values,
-    }
-    return [option for option in given if given[option]]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from scipy import sparse
 
 from q2_explana.messages import examples
 from q2_explana.study import limits
+from q2_explana.study.data import Scale
 from q2_explana.study.log import Log
 
 MAIN_TABLE = "table"
@@ -17,8 +17,6 @@ TRANSFORMS = ("auto", "none", "relative", "clr", "arcsine")
 # A sample is too shallow if it is below both of these.
 _SHALLOW_READS = 500
 _SHALLOW_SHARE_OF_MEDIAN = 0.05
-
-Scale = Literal["composition", "log_ratio", "absolute"]
 
 
 @dataclass(frozen=True)

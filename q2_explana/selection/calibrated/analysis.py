@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from q2_explana.progress import Progress, part
-from q2_explana.selection.calibrated import covariates
+from q2_explana.selection import covariates
 from q2_explana.selection.calibrated.evidence import Evidence
 from q2_explana.selection.calibrated.interactions import Partners
 from q2_explana.selection.calibrated.layout import lay_out
@@ -32,17 +32,20 @@ def gather(
     n_columns = len(design.columns)
     n_sets = min(-(-N_SHADOWS // n_columns), MAX_SHADOW_SETS)
     draws = Draws.make(
-        design.subjects[-1] + 1, n_sets, settings.n_trials, settings.random_state
+        design.n_subjects, n_sets, settings.n_trials, settings.random_state
     )
     basis = covariates.adjuster_basis(study, design.outcome.fixed_per_subject)
     adjusters = covariates.adjuster_rows(study, design, basis)
     gaps = covariates.gap_rows(study, design)
-    lean = lay_out(study, design, keep_mean_change=False)
-    full = lay_out(study, design, True) if design.model == "pairwise" else lean
+    efficient_layout = sign_layout = lay_out(study, design, keep_mean_change=False)
+    if design.model == "pairwise":
+        sign_layout = lay_out(study, design, keep_mean_change=True)
     is_numeric, probes = not design.outcome.classes, _probes(design)
     outcomes = []
     for values in _outcome_columns(design.outcome):
-        problem = Problem(values, is_numeric, basis, probes, draws, lean, full)
+        problem = Problem(
+            values, is_numeric, basis, probes, draws, efficient_layout, sign_layout
+        )
         if (sign := fit_null(problem, adjusters, efficient=False)) is not None:
             outcomes.append(_Outcome(problem, adjusters, gaps, sign))
     if not outcomes:
@@ -65,13 +68,17 @@ class _Outcome:
     problem: Problem
     adjusters: np.ndarray
     gaps: np.ndarray
-    sign: NullModel
+    sign: NullModel  # of the "noisy sign" test, and the start for every other fit
 
     def test_alone(self, search: Search) -> None:
         plain = [group for group in search.groups if not group.grows_with_gap]
         growing = [group for group in search.groups if group.grows_with_gap]
         with_gaps = np.hstack([self.adjusters, self.gaps])
-        timed = fit_null(self.problem, with_gaps, False, self.sign) if growing else None
+        timed = None
+        if growing:
+            timed = fit_null(
+                self.problem, with_gaps, efficient=False, similar=self.sign
+            )
         if timed is None:
             # Where the outcome is the time itself, the gap is what is being explained.
             plain, growing = search.groups, []
@@ -81,14 +88,16 @@ class _Outcome:
         ):
             if groups and sign is not None:
                 search.test_alone(groups, "noisy sign", sign)
-                if (alone := fit_null(self.problem, rows, True, sign)) is not None:
+                alone = fit_null(self.problem, rows, efficient=True, similar=sign)
+                if alone is not None:
                     search.test_alone(groups, "alone", alone)
 
     def test_given_findings(self, search: Search, offered: Offer) -> None:
         rows = np.hstack([self.adjusters, self.gaps, offered.artefacts])
 
         def given(findings: np.ndarray, last: NullModel) -> NullModel | None:
-            return fit_null(self.problem, np.hstack([rows, findings]), True, last)
+            held = np.hstack([rows, findings])
+            return fit_null(self.problem, held, efficient=True, similar=last)
 
         if (null := given(rows[:, :0], self.sign)) is not None:
             search.test_given_findings(null, given)
@@ -97,11 +106,14 @@ class _Outcome:
 def _outcome_columns(outcome: Outcome) -> list[np.ndarray]:
     if not outcome.classes:
         return [(outcome.values - outcome.values.mean()) / outcome.values.std()]
-    codes = np.arange(len(outcome.classes))[int(len(outcome.classes) == 2) :]
+    n_classes = len(outcome.classes)
+    codes = [1] if n_classes == 2 else range(n_classes)
     return [(outcome.values == code).astype(float) for code in codes]
 
 
 def _probes(design: Design) -> np.ndarray:
+    """Evenly spaced columns of the design, on which shadows check a covariance."""
     positions = np.arange(0, len(design.columns), -(-len(design.columns) // N_PROBES))
-    probes = measured(design, positions, design.values[:, positions], False, False)
+    values = design.values[:, positions]
+    probes = measured(design, positions, values, by_sample=False, grows_with_gap=False)
     return probes.trend(slice(None))

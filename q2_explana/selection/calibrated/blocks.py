@@ -47,9 +47,14 @@ def stack_subjects(sizes: np.ndarray) -> list[np.ndarray]:
     return [np.flatnonzero(grade == value) for value in np.unique(grade)]
 
 
+def first_positions(sizes: np.ndarray) -> np.ndarray:
+    """Where each subject's items start, if all subjects' items lie end to end."""
+    return np.cumsum(sizes) - sizes
+
+
 def padded_index(sizes: np.ndarray, subjects: np.ndarray) -> np.ndarray:
     """Positions of these subjects' items, where all subjects' items lie end to end."""
-    starts = np.cumsum(sizes) - sizes
+    starts = first_positions(sizes)
     offsets = np.arange(sizes[subjects].max())
     inside = offsets < sizes[subjects, None]
     return np.where(inside, starts[subjects, None] + offsets, -1)

@@ -80,7 +80,7 @@ def select(
 
 
 def _caveat(design: Design, has_evidence: bool, is_adjusted: bool) -> str:
-    n_subjects = design.subjects[-1] + 1
+    n_subjects = design.n_subjects
     if not has_evidence and is_adjusted:
         return (
             "The adjustment columns leave nothing of the outcome to explain, or too "

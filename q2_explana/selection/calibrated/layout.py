@@ -8,6 +8,7 @@ from scipy import sparse
 from q2_explana.selection.calibrated.blocks import (
     BlockMatrix,
     Stack,
+    first_positions,
     padded,
     padded_index,
     stack_subjects,
@@ -30,7 +31,7 @@ class Layout:
 
     @property
     def starts(self) -> np.ndarray:
-        return np.cumsum(self.sizes) - self.sizes
+        return first_positions(self.sizes)
 
 
 def lay_out(study: Study, design: Design, keep_mean_change: bool) -> Layout:

@@ -25,7 +25,7 @@ class Problem:
 
     outcome: np.ndarray  # a value per row
     is_numeric: bool
-    adjusters: np.ndarray  # samples by columns
+    adjusters: np.ndarray  # their basis, as samples by columns
     probes: np.ndarray  # rows by some real columns, on which shadows check the fit
     draws: shadows.Draws
     efficient_layout: Layout
@@ -45,8 +45,8 @@ class NullModel:
 
     A column's score is a weighted sum of the model's independent innovations, so its
     null distribution holds whatever the column looks like. ``efficient`` weights suit
-    an outcome that follows the predictor; the others suit a predictor that is a noisy
-    sign of the outcome.
+    an outcome that follows the predictor; otherwise the weights suit a predictor that
+    is a noisy sign of the outcome.
     """
 
     def __init__(
@@ -177,6 +177,7 @@ class NullModel:
 def fit_null(
     problem: Problem,
     covariates: np.ndarray,
+    *,
     efficient: bool,
     similar: NullModel | None = None,
 ) -> NullModel | None:

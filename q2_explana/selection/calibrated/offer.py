@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_explana.selection.calibrated import abundance, covariates
+from q2_explana.selection import covariates
+from q2_explana.selection.calibrated import abundance
 from q2_explana.selection.calibrated.null_model import NullModel
 from q2_explana.selection.calibrated.predictors import Predictors, measured
 from q2_explana.study.data import Design, Study, Table
@@ -34,7 +35,13 @@ def offer(study: Study, design: Design, nulls: Sequence[NullModel]) -> Offer:
         chosen = table.feature_ids.get_indexer(variables[positions])
         if table.scale == "absolute":
             values = table.values[:, chosen]
-            group = measured(design, positions, values, True, design.absolute)
+            group = measured(
+                design,
+                positions,
+                values,
+                by_sample=True,
+                grows_with_gap=design.absolute,
+            )
         else:
             group, levels = _referenced(table, chosen, design, positions, nulls)
             artefacts.append(covariates.end_rows(design, levels.common[:, None]))
@@ -46,7 +53,9 @@ def offer(study: Study, design: Design, nulls: Sequence[NullModel]) -> Offer:
             if len(starts):
                 at_start = levels.subset(design.reference, found)
                 groups.append(
-                    Predictors(design, starts, at_start.logs, False, at_start)
+                    Predictors(
+                        design, starts, at_start.logs, by_sample=False, levels=at_start
+                    )
                 )
             left[starts] = False
         if design.reference is not None and len(positions) >= abundance.MIN_FEATURES:
@@ -57,13 +66,25 @@ def offer(study: Study, design: Design, nulls: Sequence[NullModel]) -> Offer:
 
     numbers = np.flatnonzero(kinds == "number")
     values = study.predictors[variables[numbers]].to_numpy(float)
-    groups.append(measured(design, numbers, values, True, design.absolute))
+    groups.append(
+        measured(
+            design, numbers, values, by_sample=True, grows_with_gap=design.absolute
+        )
+    )
     left[numbers] = False
     grows = np.isin(kinds, ("change", "distance"))
     for grows_with_gap in (False, True):
         positions = np.flatnonzero(left & (grows == grows_with_gap))
         values = design.values[:, positions]
-        groups.append(measured(design, positions, values, False, grows_with_gap))
+        groups.append(
+            measured(
+                design,
+                positions,
+                values,
+                by_sample=False,
+                grows_with_gap=grows_with_gap,
+            )
+        )
     return Offer([g for g in groups if len(g.positions)], np.hstack(artefacts))
 
 
@@ -79,7 +100,12 @@ def _referenced(
     for round_ in range(REFERENCE_ROUNDS + 1):
         levels = abundances.against(reference)
         group = Predictors(
-            design, positions, levels.logs, True, levels, None, design.absolute
+            design,
+            positions,
+            levels.logs,
+            by_sample=True,
+            levels=levels,
+            grows_with_gap=design.absolute,
         )
         if round_ == REFERENCE_ROUNDS:
             break

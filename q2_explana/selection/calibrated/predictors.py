@@ -29,7 +29,7 @@ class Predictors:
     # Values on a log scale are tried unlogged too, and ranked ones as they were given.
     levels: Levels | None = None
     given: np.ndarray | None = None
-    grows_with_gap: bool = False
+    grows_with_gap: bool = False  # so that even alone it is tested given the gap
 
     def chunks(self) -> list[slice]:
         n_rows = max(len(self.design.later), len(self.values))
@@ -83,12 +83,13 @@ def measured(
     design: Design,
     positions: np.ndarray,
     values: np.ndarray,
+    *,
     by_sample: bool,
     grows_with_gap: bool,
 ) -> Predictors:
     """Numbers as given, or as normal scores of their ranks if they have a long tail."""
     scores = np.empty(values.shape, np.float32)
-    for chunk in spans(values.shape[1], max(CHUNK_CELLS // len(values), 1)):
+    for chunk in spans(values.shape[1], CHUNK_CELLS // len(values)):
         part = _standardised(values[:, chunk])
         squares = part**2
         skew, kurtosis = np.nanmean(squares * part, 0), np.nanmean(squares**2, 0)
@@ -98,7 +99,12 @@ def measured(
             part[:, tailed] = ndtri((ranks - 0.5) / np.isfinite(ranks).sum(axis=0))
         scores[:, chunk] = part
     return Predictors(
-        design, positions, scores, by_sample, None, values, grows_with_gap
+        design,
+        positions,
+        scores,
+        by_sample,
+        given=values,
+        grows_with_gap=grows_with_gap,
     )
 
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q2_explana.selection.calibrated.blocks import first_positions
+
 N_CHECKS = 8
 
 
@@ -31,7 +33,7 @@ class Draws:
 def dealt(innovations: np.ndarray, sizes: np.ndarray, n_deals: int) -> np.ndarray:
     """Columns in which each subject holds the trajectory of one of similar length."""
     order = np.argsort(sizes, kind="stable")
-    starts = np.cumsum(sizes) - sizes
+    starts = first_positions(sizes)
     owners = np.repeat(np.arange(len(sizes)), sizes)
     visits = np.arange(len(owners)) - starts[owners]
     shifts = 1 + np.arange(n_deals) % (len(sizes) - 1)
@@ -47,7 +49,7 @@ def inflation(
     ``loadings`` has unit columns. The sum of squares over subjects is the exact mean
     over all choices of signs, so nothing is drawn.
     """
-    starts = np.cumsum(sizes) - sizes
+    starts = first_positions(sizes)
     variances = [
         (np.add.reduceat(loadings * deal[:, None], starts) ** 2).sum(axis=0)
         for deal in dealt(innovations, sizes, N_CHECKS).T

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from q2_explana.selection.calibrated.blocks import first_positions
+
 # A quiet stratum is never trusted more than this, as a share of the mean variance.
 QUIETEST = 0.4
 
@@ -41,7 +43,7 @@ def _subject_variances(squares: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     if not pairs:
         return np.ones(len(sizes))
     excess = squares / squares.mean() - 1
-    starts = np.cumsum(sizes) - sizes
+    starts = first_positions(sizes)
     totals = np.add.reduceat(excess, starts)
     between = max((totals @ totals - excess @ excess) / pairs, 0)
     within = max(excess.var() - between, 1e-9)

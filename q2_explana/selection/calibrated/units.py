@@ -62,7 +62,7 @@ def _first_of_linked(design: Design) -> np.ndarray:
 def _reduce(
     design: Design, rows: np.ndarray, implied: np.ndarray | None, keep_mean: bool
 ) -> Units:
-    ends = [design.later] + ([] if design.reference is None else [design.reference])
+    ends = design.ends
     samples, places = np.unique([end[rows] for end in ends], return_inverse=True)
     places = places.reshape(len(ends), -1)
 

@@ -1,9 +1,9 @@
 """What a predictor must tell more than: adjusters, and the by-products of sampling."""
 
 import numpy as np
-import pandas as pd
 from scipy.interpolate import CubicSpline
 
+from q2_explana.study.columns import is_categorical
 from q2_explana.study.data import Design, Study
 
 UNITS_PER_KNOT = 8
@@ -31,13 +31,13 @@ def adjuster_basis(study: Study, fixed_outcome: bool) -> np.ndarray:
     """Samples by columns: a column per category, and a spline per number."""
     bases = [np.empty((len(study.subjects), 0))]
     for _, column in study.adjusters.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
+        if is_categorical(column):
             codes = column.cat.codes.to_numpy()
             bases.append((codes[:, None] == np.unique(codes)).astype(float))
         else:
             values = column.to_numpy(float)
             by_subject = fixed_outcome or _steady(values[:, None], study.subjects)[0]
-            n_units = study.subjects[-1] + 1 if by_subject else len(values)
+            n_units = study.n_subjects if by_subject else len(values)
             bases.append(smooth_basis(values, _knots_for(n_units, MAX_KNOTS)))
     return np.hstack(bases)
 
@@ -48,11 +48,11 @@ def adjuster_rows(study: Study, design: Design, basis: np.ndarray) -> np.ndarray
     if design.reference is not None and not design.outcome.fixed_per_subject:
         # Groups of subjects may drift apart at their own rates.
         steady = basis[design.later][:, _steady(basis, study.subjects)]
-        parts.append(steady * elapsed(study, design)[:, None])
+        parts.append(steady * _elapsed(study, design)[:, None])
     return np.hstack(parts)
 
 
-def elapsed(study: Study, design: Design) -> np.ndarray:
+def _elapsed(study: Study, design: Design) -> np.ndarray:
     times = study.samples["time"].to_numpy(float)
     return times[design.later] - times[design.reference]
 
@@ -61,7 +61,7 @@ def gap_rows(study: Study, design: Design) -> np.ndarray:
     """Everything changes more over a longer gap, whether or not it matters."""
     if design.reference is None:
         return np.empty((len(design.later), 0))
-    gaps = elapsed(study, design)
+    gaps = _elapsed(study, design)
     # Equal gaps between fractional times differ by rounding.
     gaps = np.round(gaps / np.abs(gaps).max(), 9)
     return smooth_basis(gaps, _knots_for(_n_units(design) // 2, 4))
@@ -79,13 +79,12 @@ def depth_rows(design: Design, depths: np.ndarray) -> np.ndarray:
 
 def end_rows(design: Design, columns: np.ndarray) -> np.ndarray:
     """Columns of the samples, at the one or two samples of each row."""
-    ends = [design.later] + ([] if design.reference is None else [design.reference])
-    return np.hstack([columns[end] for end in ends])
+    return np.hstack([columns[end] for end in design.ends])
 
 
 def _n_units(design: Design) -> int:
     if design.outcome.fixed_per_subject:
-        return design.subjects[-1] + 1
+        return design.n_subjects
     return len(np.unique(design.later))
 
 

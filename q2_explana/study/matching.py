@@ -1,0 +1,54 @@
+"""The sample IDs that several inputs have in common."""
+
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+
+from q2_explana.messages import examples
+from q2_explana.study.log import Log
+from q2_explana.study.tables import text_ids
+
+# Losing more than this share of the samples earns a warning.
+NOTABLE_LOSS = 0.25
+
+
+def match_samples(
+    described: pd.Index,
+    sources: Mapping[str, Collection[str]],
+    wanted: Collection[str] | None,
+    log: Log,
+) -> pd.Index:
+    """The sorted IDs that the metadata, the filter and every source have in common."""
+    ids = described.sort_values()
+    if wanted is not None:
+        chosen = ids.isin(wanted)
+        if not chosen.any():
+            raise ValueError(
+                "No sample satisfies --p-where. Put column names in square brackets "
+                "and text in single quotes: \"[site]='gut'\"."
+            )
+        log.left_out("sample", ids[~chosen], "excluded by --p-where")
+        ids = ids[chosen]
+    for source, source_ids in sources.items():
+        held = text_ids(list(source_ids), f"the samples of {source}")
+        require_overlap(ids, held, source)
+        unknown = held.difference(described)
+        log.left_out("sample", unknown, f"in {source}, but not in the metadata")
+        if len(unknown) > NOTABLE_LOSS * len(held):
+            log.warn(
+                f"{len(unknown):,} of the {len(held):,} samples in {source} are not in "
+                f"the metadata and were left out, such as {examples(unknown, 2)}."
+            )
+        shared = ids.isin(held)
+        log.left_out("sample", ids[~shared], f"not in {source}")
+        ids = ids[shared]
+    return ids
+
+
+def require_overlap(ids: pd.Index, held: pd.Index, source: str) -> None:
+    if not ids.isin(held).any():
+        raise ValueError(
+            f"No sample IDs are shared by the metadata and {source}. The metadata has "
+            f"{examples(ids)}; {source} has {examples(held.sort_values())}. IDs must "
+            "match exactly."
+        )
