@@ -3,6 +3,7 @@
 from qiime2.plugin import Plugin
 
 from q2_explana import __version__
+from q2_explana.actions.citations import EXPLANA, SPARTA
 from q2_explana.registration import (
     changes,
     components,
@@ -16,7 +17,6 @@ from q2_explana.registration import (
     sparta_report,
     sparta_types,
 )
-from q2_explana.registration.citations import EXPLANA, SPARTA
 
 plugin = Plugin(
     name="explana",

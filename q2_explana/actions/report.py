@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from q2_explana.registration.citations import CITATIONS
+from q2_explana.actions.citations import BIBLIOGRAPHY
 from q2_explana.selection.result import Selection
 
 
@@ -13,5 +13,5 @@ def report(output_dir: str, selection: Selection, taxonomy: pd.Series = None) ->
         output_dir,
         selection,
         None if taxonomy is None else taxonomy.dropna().to_dict(),
-        {key: record.fields for key, record in CITATIONS.items()},
+        BIBLIOGRAPHY,
     )

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from q2_explana.registration.citations import CITATIONS
+from q2_explana.actions.citations import BIBLIOGRAPHY
 from q2_explana.sparta.result import SpartaResult
 
 
@@ -20,5 +20,5 @@ def sparta_report(
         {} if taxonomy is None else taxonomy.dropna().to_dict(),
         # QIIME 2 annotates a list input with the view of one element.
         function_names or [],
-        {key: record.fields for key, record in CITATIONS.items()},
+        BIBLIOGRAPHY,
     )

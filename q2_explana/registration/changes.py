@@ -2,12 +2,13 @@
 
 from q2_types.feature_table import BIOMV210DirFmt, FeatureTable, PresenceAbsence
 from q2_types.metadata import ImmutableMetadata
-from qiime2.plugin import Choices, List, Plugin, Str
+from qiime2.plugin import Bool, Choices, List, Plugin, Str
 from qiime2.sdk.usage import Usage
 
 from q2_explana.actions.changes import categorical_changes, delta_tables
+from q2_explana.actions.citations import EXPLANA
 from q2_explana.registration import study_options
-from q2_explana.registration.citations import EXPLANA
+from q2_explana.registration.described import Options, described
 from q2_explana.registration.selection_examples import (
     simulated_metadata,
     simulated_table,
@@ -15,7 +16,7 @@ from q2_explana.registration.selection_examples import (
 from q2_explana.types.delta import Delta
 from q2_explana.types.pairs import write_pairs
 
-PAIRING = (
+PAIRING = study_options.parameters(
     "metadata",
     "individual_id_column",
     "state_column",
@@ -25,7 +26,28 @@ PAIRING = (
     "replicate_handling",
     "random_state",
 )
-DELTA_OPTIONS = (*PAIRING, "transform", "absolute_values")
+DELTA_INPUTS: Options = {
+    "table": (
+        study_options.NUMERIC_TABLE,
+        "Abundances of taxa, sequence variants or functions, or any other numbers.",
+    ),
+    "distance_matrices": study_options.INPUTS["distance_matrices"],
+}
+DELTA_OPTIONS: Options = {
+    **study_options.parameters("transform"),
+    "absolute_values": (Bool, "Give the size of each change, whatever its direction."),
+}
+CATEGORY_OPTIONS: Options = {
+    "columns": (
+        List[Str],
+        "The columns to follow. By default, all that hold categories.",
+    ),
+    "reference": (
+        Str % Choices("first", "previous", "pairwise"),
+        "What each visit is compared with: its subject's first visit, the previous "
+        "one, or every earlier one.",
+    ),
+}
 
 
 def example_of_deltas(use: Usage) -> None:
@@ -75,13 +97,7 @@ def register(plugin: Plugin) -> None:
     )
     plugin.methods.register_function(
         function=delta_tables,
-        inputs=study_options.inputs("table", "distance_matrices"),
-        input_descriptions=study_options.input_descriptions(
-            "table", "distance_matrices"
-        ),
-        parameters=study_options.parameters(*DELTA_OPTIONS),
-        parameter_descriptions=study_options.parameter_descriptions(*DELTA_OPTIONS)
-        | {"absolute_values": "Give the size of each change, whatever its direction."},
+        **described(DELTA_INPUTS, PAIRING | DELTA_OPTIONS),
         outputs=[
             ("first", FeatureTable[Delta]),
             ("previous", FeatureTable[Delta]),
@@ -108,20 +124,7 @@ def register(plugin: Plugin) -> None:
     )
     plugin.methods.register_function(
         function=categorical_changes,
-        inputs={},
-        parameters=study_options.parameters(*PAIRING)
-        | {
-            "columns": List[Str],
-            "reference": Str % Choices("first", "previous", "pairwise"),
-        },
-        parameter_descriptions=study_options.parameter_descriptions(*PAIRING)
-        | {
-            "columns": "The columns to follow. By default, all that hold categories.",
-            "reference": (
-                "What each visit is compared with: its subject's first visit, the "
-                "previous one, or every earlier one."
-            ),
-        },
+        **described({}, PAIRING | CATEGORY_OPTIONS),
         outputs=[
             ("changes", ImmutableMetadata),
             ("indicators", FeatureTable[PresenceAbsence]),

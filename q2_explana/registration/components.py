@@ -5,10 +5,20 @@ from q2_types.ordination import PCoAResults
 from qiime2.plugin import Float, List, Plugin, Range, Str
 from qiime2.sdk.usage import Usage
 
+from q2_explana.actions.citations import EXPLANA
 from q2_explana.actions.components import principal_components
 from q2_explana.registration import study_options
-from q2_explana.registration.citations import EXPLANA
+from q2_explana.registration.described import Options, described
 from q2_explana.registration.selection_examples import simulated_metadata
+
+PARAMETERS: Options = study_options.parameters("metadata", "where") | {
+    "columns": (List[Str], "Two or more numeric columns that measure related things."),
+    "name": (Str, "What to call the new columns: 'symptoms' gives symptoms_PC1."),
+    "variance": (
+        Float % Range(0, 1, inclusive_start=False, inclusive_end=True),
+        "Keep the fewest components that explain this share of the columns' variance.",
+    ),
+}
 
 
 def example(use: Usage) -> None:
@@ -28,19 +38,7 @@ def example(use: Usage) -> None:
 def register(plugin: Plugin) -> None:
     plugin.methods.register_function(
         function=principal_components,
-        inputs={},
-        parameters=study_options.parameters("metadata", "where")
-        | {
-            "columns": List[Str],
-            "name": Str,
-            "variance": Float % Range(0, 1, inclusive_start=False, inclusive_end=True),
-        },
-        parameter_descriptions=study_options.parameter_descriptions("metadata", "where")
-        | {
-            "columns": "Two or more numeric columns that measure related things.",
-            "name": "What to call the new columns: 'symptoms' gives symptoms_PC1.",
-            "variance": "Keep the fewest components that explain this share.",
-        },
+        **described({}, PARAMETERS),
         outputs=[("scores", ImmutableMetadata), ("ordination", PCoAResults)],
         output_descriptions={
             "scores": (

@@ -6,10 +6,10 @@ from q2_types.reference_db import ReferenceDB
 from qiime2.plugin import Choices, Float, Plugin, Properties, Range, Str, TypeMap
 from qiime2.sdk.usage import Usage
 
+from q2_explana.actions.citations import CITATIONS, SPARTA
 from q2_explana.actions.function_steps import annotate_taxa, functional_profile
 from q2_explana.functions.lineage import RANKS
 from q2_explana.registration import cohort_data
-from q2_explana.registration.citations import CITATIONS, SPARTA
 from q2_explana.types.functions import FunctionCounts
 from q2_explana.types.tool_files import EsMeCaTa
 

@@ -3,8 +3,8 @@
 from q2_types.feature_data import FeatureData, Taxonomy
 from qiime2.plugin import Plugin
 
+from q2_explana.actions.citations import EXPLANA
 from q2_explana.actions.report import report
-from q2_explana.registration.citations import EXPLANA
 from q2_explana.registration.selection_examples import report_drawn_again
 from q2_explana.types.selection import FeatureSelection
 

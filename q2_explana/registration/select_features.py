@@ -13,13 +13,13 @@ from qiime2.plugin import (
     Visualization,
 )
 
+from q2_explana.actions.citations import CITATIONS, EXPLANA
 from q2_explana.actions.select_features import (
     fit_model,
     merge_selections,
     select_features,
 )
 from q2_explana.registration import selection_examples, study_options
-from q2_explana.registration.citations import CITATIONS, EXPLANA
 from q2_explana.registration.described import Options, described
 from q2_explana.selection.options import METHODS
 from q2_explana.settings import MODELS
@@ -40,7 +40,9 @@ PARAMETERS: Options = study_options.PARAMETERS | {
         "How features are selected. 'calibrated' holds the false discovery rate, also "
         "when subjects are sampled repeatedly. 'boruta-shap' is the EXPLANA paper's "
         "procedure, which has no such rate and accepts more noise. 'reference' is that "
-        "procedure run with the paper's own libraries: slow, and an extra install.",
+        "procedure run with the paper's own libraries: slow, and an extra install. "
+        "Under 'calibrated', the options of the trees and forests shape the score, the "
+        "ranks and the plots, but not which features are accepted.",
     ),
     "fdr": (
         _PROBABILITY,

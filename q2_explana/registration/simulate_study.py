@@ -6,10 +6,11 @@ from qiime2.plugin import Bool, Choices, Float, Int, Plugin, Range, Str
 from qiime2.sdk.usage import Usage
 
 from q2_explana.actions.simulate_study import simulate_study
+from q2_explana.registration.described import Options, described
 from q2_explana.simulate.scenario import CONFOUNDERS, NOISES, OUTCOMES
 
 COUNT = Int % Range(0, None)
-PARAMETERS = {
+PARAMETERS: Options = {
     "n_subjects": (Int % Range(3, None), "How many subjects take part."),
     "n_visits": (
         Int % Range(1, None),
@@ -114,9 +115,7 @@ def _simulate(use: Usage, **parameters: object) -> None:
 def register(plugin: Plugin) -> None:
     plugin.methods.register_function(
         function=simulate_study,
-        inputs={},
-        parameters={name: kind for name, (kind, _) in PARAMETERS.items()},
-        parameter_descriptions={name: text for name, (_, text) in PARAMETERS.items()},
+        **described({}, PARAMETERS),
         outputs=[
             ("table", FeatureTable[Frequency]),
             ("metadata", ImmutableMetadata),
@@ -130,7 +129,7 @@ def register(plugin: Plugin) -> None:
             ),
             "truth": (
                 "The effect of each taxon and metadata column on the outcome. Where it "
-                "is 'none', selecting that feature is a false discovery."
+                "is 'none', accepting that feature is a false discovery."
             ),
         },
         name="Simulate a microbiome study with a known answer",

@@ -16,10 +16,10 @@ from qiime2.plugin import (
 )
 
 from q2_explana.actions import sparta_functional as actions
+from q2_explana.actions.citations import CITATIONS, SPARTA
 from q2_explana.functions.profile import NORMALIZATIONS
 from q2_explana.registration import select_features
 from q2_explana.registration import sparta_examples as examples
-from q2_explana.registration.citations import CITATIONS, SPARTA
 from q2_explana.registration.described import Options, described
 from q2_explana.types.functions import FunctionCounts, FunctionNames
 from q2_explana.types.sparta import (
@@ -130,7 +130,7 @@ _STEP = "A step of sparta-functional, which is usually the command to run."
 
 def register(plugin: Plugin) -> None:
     cited = ["breiman2001forests", "chen2016tfigm", "smyth2004limma"]
-    cited += ["benjamini1995fdr", "nadeau2003inference"]
+    cited += ["benjamini1995fdr", "nadeau2003inference", "lundberg2020treeshap"]
     plugin.pipelines.register_function(
         function=actions.sparta_functional,
         **described(INPUTS, PARAMETERS | _THREADS),

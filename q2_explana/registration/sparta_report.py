@@ -4,9 +4,9 @@ from q2_types.feature_data import FeatureData, Taxonomy
 from qiime2.plugin import List, Plugin
 from qiime2.sdk.usage import Usage
 
+from q2_explana.actions.citations import SPARTA
 from q2_explana.actions.sparta_report import sparta_report
 from q2_explana.registration import cohort_data
-from q2_explana.registration.citations import SPARTA
 from q2_explana.types.functions import FunctionNames
 from q2_explana.types.sparta import SpartaSelection
 

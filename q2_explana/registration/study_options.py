@@ -2,7 +2,6 @@
 
 import operator
 from functools import reduce
-from typing import Any
 
 from q2_types import feature_table
 from q2_types.distance_matrix import DistanceMatrix
@@ -17,6 +16,8 @@ from qiime2.plugin import (
     Range,
     Str,
 )
+
+from q2_explana.registration.described import Options
 
 # Releases differ in which of these exist.
 _CONTENTS = (
@@ -38,11 +39,12 @@ NUMERIC_TABLE = feature_table.FeatureTable[
 ]
 _SHARE = Float % Range(0, 1, inclusive_end=True)
 
-INPUTS: dict[str, tuple[Any, str]] = {
+INPUTS: Options = {
     "table": (
         NUMERIC_TABLE,
         "Abundances of taxa, sequence variants or functions, or any other numbers. "
-        "Counts need not be rarefied.",
+        "Do not rarefy counts first: that is done if sequencing depth goes with the "
+        "outcome.",
     ),
     "other_tables": (
         Collection[NUMERIC_TABLE],
@@ -56,13 +58,16 @@ INPUTS: dict[str, tuple[Any, str]] = {
     ),
 }
 
-PARAMETERS: dict[str, tuple[Any, str]] = {
+PARAMETERS: Options = {
     "metadata": (
         Metadata,
         "Sample metadata. Repeat the option to add files, or artifacts such as alpha "
         "diversity and PCoA results.",
     ),
-    "outcome_column": (Str, "What to explain: numbers, two classes, or several."),
+    "outcome_column": (
+        Str,
+        "The metadata column to explain. It can hold numbers, or two or more classes.",
+    ),
     "individual_id_column": (
         Str,
         "The column that tells which subject a sample came from. Needed whenever "
@@ -76,8 +81,7 @@ PARAMETERS: dict[str, tuple[Any, str]] = {
     "state_order": (List[Str], "Named states from earliest to latest: pre post."),
     "baseline_state": (
         Str,
-        "The state that First compares later visits with. By default, each subject's "
-        "own first visit.",
+        "The state to measure change from, in place of each subject's own first visit.",
     ),
     "predictor_columns": (
         List[Str],
@@ -87,7 +91,7 @@ PARAMETERS: dict[str, tuple[Any, str]] = {
     "exclude_columns": (List[Str], "Columns that all-columns must not offer."),
     "adjust_columns": (
         List[Str],
-        "Confounders, such as time, age or batch. A feature is selected only if it "
+        "Confounders, such as time, age or batch. A feature is accepted only if it "
         "tells something beyond these. They are not predictors themselves.",
     ),
     "where": (
@@ -99,7 +103,8 @@ PARAMETERS: dict[str, tuple[Any, str]] = {
         Str % Choices("auto", "none", "relative", "clr", "arcsine"),
         "How to transform the table: to relative abundances, centred log-ratios "
         "(clr), or the arcsine square root of relative abundances. 'auto' makes counts "
-        "relative, and leaves other numbers as they are.",
+        "and other numbers that follow sequencing depth relative, and leaves the rest "
+        "as they are. Choose 'none' for amounts such as qPCR counts or survey scores.",
     ),
     "other_transforms": (
         List[Str],
@@ -140,19 +145,5 @@ PARAMETERS: dict[str, tuple[Any, str]] = {
 }
 
 
-def inputs(*names: str) -> dict[str, Any]:
-    """The types of the named inputs, or of all."""
-    return {name: INPUTS[name][0] for name in names or INPUTS}
-
-
-def input_descriptions(*names: str) -> dict[str, str]:
-    return {name: INPUTS[name][1] for name in names or INPUTS}
-
-
-def parameters(*names: str) -> dict[str, Any]:
-    """The types of the named parameters, or of all."""
-    return {name: PARAMETERS[name][0] for name in names or PARAMETERS}
-
-
-def parameter_descriptions(*names: str) -> dict[str, str]:
-    return {name: PARAMETERS[name][1] for name in names or PARAMETERS}
+def parameters(*names: str) -> Options:
+    return {name: PARAMETERS[name] for name in names}

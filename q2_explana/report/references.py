@@ -1,6 +1,6 @@
-"""Pieces of a methods text: lists of words, and citations from BibTeX fields."""
+"""Citations and lists of references, from BibTeX fields."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 Entry = Mapping[str, str]
@@ -21,11 +21,6 @@ class Bibliography:
         return sorted(reference(self.entries[key]) for key in self.used)
 
 
-def listed(words: Iterable[str]) -> str:
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last
-
-
 def cite(entry: Entry) -> str:
     """The form used within a sentence, such as ``Kursa and Rudnicki, 2010``."""
     names = [author.split(",")[0] for author in _authors(entry)]
@@ -37,11 +32,8 @@ def cite(entry: Entry) -> str:
 def reference(entry: Entry) -> str:
     """The form used in a list of references."""
     authors = ", ".join(_initialled(author) for author in _authors(entry))
-    source = entry["journal"]
-    if "volume" in entry:
-        source += f" {entry['volume']}"
-    if "pages" in entry:
-        source += f":{entry['pages'].replace('--', '–')}"
+    place = ":".join(entry[part] for part in ("volume", "pages") if part in entry)
+    source = f"{entry['journal']} {place.replace('--', '–')}".strip()
     doi = f" doi:{entry['doi']}" if "doi" in entry else ""
     return f"{authors} ({entry['year']}). {entry['title']}. {source}.{doi}"
 

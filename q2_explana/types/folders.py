@@ -13,6 +13,9 @@ A folder format names them as its files::
 import csv
 import itertools
 import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 from qiime2.plugin import ValidationError, model
 
@@ -51,10 +54,7 @@ class InfoFormat(model.TextFileFormat):
     keys: tuple[str, ...] = ()
 
     def _validate_(self, level: str) -> None:
-        try:
-            info = json.loads(self.path.read_bytes())
-        except ValueError as error:
-            raise ValidationError(f"It is not JSON: {error}") from error
+        info = read_json(self.path)
         version = info.get("format_version") if isinstance(info, dict) else None
         if not isinstance(version, int) or version < 1:
             raise ValidationError("It does not state a format_version.")
@@ -65,3 +65,19 @@ class InfoFormat(model.TextFileFormat):
             )
         if missing := [key for key in self.keys if key not in info]:
             raise ValidationError(f"Entries are missing: {', '.join(missing)}.")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValidationError(f"It is not JSON: {error}") from error
+
+
+def check_agreement(read: Callable[[Any], object], folder: Any, level: str) -> None:
+    """A folder's files must agree with each other. Only the full check reads all."""
+    if level == "max":
+        try:
+            read(folder)
+        except ValueError as error:
+            raise ValidationError(str(error)) from error

@@ -1,12 +1,12 @@
 """The semantic type of what ``select-features`` finds, its format and its views."""
 
 from qiime2 import Metadata
-from qiime2.plugin import SemanticType, ValidationError, model
+from qiime2.plugin import SemanticType, model
 
 from q2_explana.selection import tables
 from q2_explana.selection.result import FORMAT_VERSION, Selection
 from q2_explana.settings import MODELS
-from q2_explana.types.folders import InfoFormat, TsvFormat
+from q2_explana.types.folders import InfoFormat, TsvFormat, check_agreement
 
 FeatureSelection = SemanticType("FeatureSelection")
 
@@ -47,12 +47,7 @@ class FeatureSelectionDirectoryFormat(model.DirectoryFormat):
 
 
 def validate_selection(data: FeatureSelectionDirectoryFormat, level: str) -> None:
-    """The files must agree with each other. Only the full check reads them all."""
-    if level == "max":
-        try:
-            read_selection(data)
-        except ValueError as error:
-            raise ValidationError(str(error)) from error
+    check_agreement(read_selection, data, level)
 
 
 def read_selection(folder: FeatureSelectionDirectoryFormat) -> Selection:

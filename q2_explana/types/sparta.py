@@ -1,13 +1,12 @@
 """The semantic types of ``sparta-functional`` and its steps, with formats and views."""
 
-import json
 import zipfile
 
 from qiime2 import Metadata
 from qiime2.plugin import SemanticType, ValidationError, model
 
 from q2_explana.sparta.result import FORMAT_VERSION, INFO_KEYS, SpartaResult, schemas
-from q2_explana.types.folders import InfoFormat, TsvFormat
+from q2_explana.types.folders import InfoFormat, TsvFormat, check_agreement, read_json
 
 SpartaSelection = SemanticType("SpartaSelection")
 SpartaCohort = SemanticType("SpartaCohort")
@@ -57,10 +56,7 @@ class SpartaStepInfoFormat(InfoFormat):
 
 class SpartaStepContentFormat(model.TextFileFormat):
     def _validate_(self, level: str) -> None:
-        try:
-            json.loads(self.path.read_bytes())
-        except ValueError as error:
-            raise ValidationError(f"It is not JSON: {error}") from error
+        read_json(self.path)
 
 
 class SpartaStepArraysFormat(model.BinaryFileFormat):
@@ -78,12 +74,7 @@ class SpartaStepDirectoryFormat(model.DirectoryFormat):
 
 
 def validate_result(data: SpartaSelectionDirectoryFormat, level: str) -> None:
-    """The files must agree with each other. Only the full check reads them all."""
-    if level == "max":
-        try:
-            read_result(data)
-        except ValueError as error:
-            raise ValidationError(str(error)) from error
+    check_agreement(read_result, data, level)
 
 
 def read_result(folder: SpartaSelectionDirectoryFormat) -> SpartaResult:

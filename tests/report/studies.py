@@ -42,6 +42,10 @@ def nothing_selected():
     return simulated({"predictor_columns": ()}, n_subjects=20)
 
 
+def depth_follows_outcome():
+    return simulated(n_subjects=80, n_visits=1, outcome="two-class", depth_bias=1.4)
+
+
 def few_subjects():
     return simulated(n_subjects=7, n_visits=4, n_linear=1, outcome="two-class")
 

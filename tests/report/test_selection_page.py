@@ -203,3 +203,11 @@ def test_names_stay_text_in_the_page_and_in_downloads(open_report, selection_rep
                 cells |= {*row, *row.values()}
     assert {MARKUP, QUOTED, f"'{FORMULA}"} <= cells
     assert not [cell for cell in cells if cell.startswith("=")]
+
+
+def test_rarefying_is_told_wherever_the_data_are(open_report, selection_report):
+    selection, folder = selection_report(studies.depth_follows_outcome)
+    told = f"rarefied to {selection.info['tables'][0]['rarefied_to']:,} reads"
+    report = open_report(folder)
+    for tab in ("overview", "data", "methods"):
+        assert told in report.show(tab).inner_text()

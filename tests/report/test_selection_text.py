@@ -5,15 +5,14 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from q2_explana.registration.citations import CITATIONS
+from q2_explana.actions.citations import BIBLIOGRAPHY
 from q2_explana.report.performance import performance, roc_curve
 from q2_explana.report.selection.methods import describe_methods
 from tests.report import studies
 
 
 def methods_of(selection):
-    citations = {key: record.fields for key, record in CITATIONS.items()}
-    methods = describe_methods(selection, citations)
+    methods = describe_methods(selection, BIBLIOGRAPHY)
     return " ".join(methods["paragraphs"]), methods
 
 
@@ -57,10 +56,13 @@ def test_methods_claim_only_what_was_done(selection_report):
     assert "does not control the false discovery rate" in text
     assert "Pairwise" not in text
     assert "Benjamini" not in text + " ".join(methods["references"])
+    references = "\n".join(methods["references"])
     assert (
         "Kursa MB, Rudnicki WR (2010). Feature selection with the Boruta package. "
-        "Journal of Statistical Software 36:1–13."
-    ) in methods["references"]
+        "Journal of Statistical Software.\n"
+    ) in references
+    assert "Machine Learning 45:5–32." in references
+    assert "Bioinformatics btaf658." in references
 
     text, _ = methods_of(selection_report(studies.several_classes)[0])
     assert "3 classes" in text

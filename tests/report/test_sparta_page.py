@@ -134,7 +134,7 @@ def test_a_function_leads_to_its_taxon_and_back(report):
     assert "1 taxon has it, of which 1 is robust" in panel.inner_text()
     assert "QuickGO" in panel.get_by_role("link").all_inner_texts()
     panel = click_name(report, "The taxa that supply it", "taxon-002")
-    assert "d__Bacteria › g__Simulatus1 › s__species2" in panel.inner_text()
+    assert "Bacteria › Simulatus1 › species2" in panel.inner_text()
     supplied = report.card("The robust functions that it supplies")
     assert "GO:9000001" in supplied.text_content()
 
@@ -265,3 +265,9 @@ def test_several_classes_and_hostile_names_stay_text(draw):
     assert {"'=SUM(A1)", "__proto__"} <= {row["feature"] for row in rows}
     assert {f"mean_{name}" for name in classes} <= set(rows[0])
     assert not [cell for row in rows for cell in row.values() if cell.startswith("=")]
+
+
+def test_data_tab_tells_of_rarefying(draw, result):
+    info = result.info | {"rarefied_to": {"taxa": 2500}}
+    data = draw(replace(result, info=info)).show("data").inner_text()
+    assert data.count("rarefied to 2,500 reads") == 1

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from q2_explana.registration.citations import CITATIONS
+from q2_explana.actions.citations import BIBLIOGRAPHY
 from q2_explana.report.sparta.methods import describe_methods
 from q2_explana.sparta.prepare import Inputs
 from q2_explana.sparta.protocol import analyse
@@ -43,8 +43,7 @@ def test_shallower_cases_are_no_signal(quick, how):
     assert not beyond_chance(result)
     reads = result.info["rarefied_to"]["taxa"]
     assert 1_000 < reads <= 3_000
-    citations = {key: record.fields for key, record in CITATIONS.items()}
-    methods = describe_methods(result, citations)["paragraphs"][0]
+    methods = describe_methods(result, BIBLIOGRAPHY)["paragraphs"][0]
     for text in (result.info["warnings"][0], methods):
         assert f"rarefied to {reads:,} reads" in text
 

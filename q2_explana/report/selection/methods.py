@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import pandas as pd
-
-from q2_explana.report.references import Bibliography, Entry, listed
+from q2_explana.report.prose import listed, methods_section
+from q2_explana.report.references import Bibliography, Entry
 from q2_explana.report.selection.study_text import describe_study
 from q2_explana.selection.options import applies_to
 from q2_explana.selection.result import Selection
@@ -14,29 +13,24 @@ from q2_explana.selection.result import Selection
 def describe_methods(
     selection: Selection, citations: Mapping[str, Entry]
 ) -> dict[str, object]:
-    """``paragraphs``, their ``references`` and a table of ``options``."""
     info, source = selection.info, Bibliography(citations)
     method = info["settings"]["method"]
     opening = (
         f"Features related to {info['outcome']['name']} were sought with q2-explana "
         f"{info['versions']['q2-explana']}, a QIIME 2 plugin "
         f"({source('bolyen2019qiime2')}) that implements the EXPLANA workflow "
-        f"({source('fouquier2024explana')})."
+        f"({source('fouquier2025explana')})."
     )
     paragraphs: list[Iterable[str]] = [[opening, *describe_study(selection)]]
     if selection.explanations:
         describe = _calibrated if method["method"] == "calibrated" else _boruta
         paragraphs += [describe(selection, source), _forests(selection, source)]
-    closing = (
-        f"The random seed was {method['random_state']}. This analysis is exploratory: "
-        "it shows associations, not causes, and its findings need confirmation in "
-        "independent data."
-    )
-    return {
-        "paragraphs": [*(" ".join(sentences) for sentences in paragraphs), closing],
-        "references": source.references(),
-        "options": _options(info["settings"]),
+    options = {
+        name: value
+        for name, value in (info["settings"]["study"] | method).items()
+        if applies_to(name, method["method"])
     }
+    return methods_section(paragraphs, source, options)
 
 
 def _is_repeated(selection: Selection) -> bool:
@@ -170,14 +164,3 @@ def _forests(selection: Selection, source: Bibliography) -> Iterator[str]:
             "with a random intercept per subject, fitted in up to "
             f"{method['merf_iterations']} iterations."
         )
-
-
-def _options(settings: Mapping[str, Any]) -> pd.DataFrame:
-    """The options as they are typed, less those that were not given or not used."""
-    rows = []
-    for name, value in (settings["study"] | settings["method"]).items():
-        if value in (None, []) or not applies_to(name, settings["method"]["method"]):
-            continue
-        text = ", ".join(value) if isinstance(value, list) else str(value)
-        rows.append((f"--p-{name.replace('_', '-')}", text))
-    return pd.DataFrame(rows, columns=["option", "value"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from q2_explana.report.references import listed
+from q2_explana.report.prose import listed
 from q2_explana.selection.result import Selection
 
 _TRANSFORMS = {

@@ -47,3 +47,9 @@ function quantile(ordered, share) {
   const at = share * (ordered.length - 1);
   return ordered[Math.floor(at)] + (at % 1) * (ordered[Math.ceil(at)] - ordered[Math.floor(at)]);
 }
+
+const medianOf = (values) =>
+  quantile(
+    values.filter((value) => value != null).sort((a, b) => a - b),
+    0.5,
+  );

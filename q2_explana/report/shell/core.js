@@ -134,7 +134,7 @@ Report.tsv = (rows) => {
   return rows.map((row) => `${row.map(cell).join("\t")}\n`).join("");
 };
 
-Report.pubMedLink = (terms, text = "Search PubMed") => {
+Report.pubMedLink = (terms, text) => {
   const query = terms.map((term) => `(${term.replace(/[_()[\]"]+/g, " ").trim()})`).join(" AND ");
   const href = `https://pubmed.ncbi.nlm.nih.gov/?term=${encodeURIComponent(query)}`;
   return Report.h("a", { href, target: "_blank", rel: "noopener noreferrer" }, text);

@@ -2,7 +2,8 @@
 "use strict";
 
 const textColumn = (key, label, more) => ({ key, label, ...more });
-const countColumn = (key, label) => ({ key, label, numeric: true, format: format.count });
+const numberColumn = (key, label, show, help) => ({ key, label, numeric: true, format: show, help });
+const countColumn = (key, label) => numberColumn(key, label, format.count);
 const scopeColumn = textColumn("model", "Model", { format: (id) => capitalised(id || "all") });
 
 // Statistics of numbers, in all samples and in each group.
@@ -30,14 +31,9 @@ function summaryTable(caption, groupName, groups) {
     maximum: "Maximum",
   };
   const columns = [
-    { key: "group", label: groupName },
-    { key: "n", label: "n", numeric: true, format: format.count },
-    ...Object.entries(statistics).map(([key, label]) => ({
-      key,
-      label,
-      numeric: true,
-      format: format.number,
-    })),
+    textColumn("group", groupName),
+    countColumn("n", "n"),
+    ...Object.entries(statistics).map(([key, label]) => numberColumn(key, label, format.number)),
   ];
   return Report.table({ title: "Summary statistics", name: "summary", caption, columns, rows });
 }
@@ -96,6 +92,48 @@ function logTables(log) {
       }),
   ];
 }
+
+function samplesTable(samples, columns) {
+  return Report.table({
+    title: "Samples used",
+    name: "samples",
+    columns: [
+      textColumn("sample_id", "Sample"),
+      textColumn("individual_id", "Subject", { hidden: !study.repeated }),
+      ...columns.filter(Boolean),
+    ],
+    rows: samples,
+    pageSize: 10,
+  });
+}
+
+function warningsNotice(warnings) {
+  if (!warnings.length) return null;
+  const items = warnings.map((text) => h("li", {}, text));
+  return Report.notice(items.length > 1 ? h("ul", {}, items) : warnings[0]);
+}
+
+// A lineage as its names alone: "Bacteria › Firmicutes".
+const lineageTrail = (lineage) =>
+  lineage
+    .split(/[;|]/)
+    .map((rank) => rank.trim().replace(/^([a-z]|D_\d+)?__/, ""))
+    .filter(Boolean)
+    .join(" › ");
+
+const pubMedSentence = (topic) => [
+  "Search PubMed for ",
+  Report.pubMedLink([topic], fitted(topic, 300)),
+  ", or ",
+  Report.pubMedLink([topic, study.outcome.name], `with ${study.outcome.name}`),
+  ".",
+];
+
+const rarefiedNote = (reads) => (reads ? `, rarefied to ${format.count(reads)} reads` : "");
+
+// A large figure of a tile, with words under it.
+const tileStat = (value, ...words) =>
+  h("div", {}, h("div", { class: "value" }, value), h("div", { class: "aside" }, words));
 
 const chanceScore = (model) => (model.metric === "auc" ? 0.5 : 0);
 

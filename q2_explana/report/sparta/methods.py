@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-import pandas as pd
-
-from q2_explana.report.references import Bibliography, Entry, listed
+from q2_explana.report.prose import listed, methods_section
+from q2_explana.report.references import Bibliography, Entry
 from q2_explana.sparta.features import CONFIDENT_SHARE
 from q2_explana.sparta.links import IDENTICAL_JACCARD
 from q2_explana.sparta.result import FUNCTIONS, NO_SIGNAL, SpartaResult
@@ -14,20 +13,13 @@ from q2_explana.sparta.run import N_FOLDS
 def describe_methods(
     result: SpartaResult, citations: Mapping[str, Entry]
 ) -> dict[str, object]:
-    """``paragraphs``, their ``references`` and a table of ``options``."""
     source = Bibliography(citations)
     parts = (_data, _selection, _significance, _links)
-    paragraphs = [" ".join(part(result, source)) for part in parts]
-    closing = (
-        f"The random seed was {result.info['settings']['random_state']}. This analysis "
-        "is exploratory: it shows associations, not causes, and its findings need "
-        "confirmation in independent data."
-    )
-    return {
-        "paragraphs": [*filter(None, paragraphs), closing],
-        "references": source.references(),
-        "options": _options(result),
-    }
+    options = dict(result.info["settings"])
+    del options["notes"]
+    if result.info["test_sets"] == "given":
+        del options["test_size"]
+    return methods_section((part(result, source) for part in parts), source, options)
 
 
 def _is_repeated(result: SpartaResult) -> bool:
@@ -180,16 +172,3 @@ def _links(result: SpartaResult, source: Bibliography) -> Iterator[str]:
         "Taxa whose sets of functions had a Jaccard index of at least "
         f"{IDENTICAL_JACCARD:g} were called functionally identical."
     )
-
-
-def _options(result: SpartaResult) -> pd.DataFrame:
-    """The options as they are typed, less those that were not given or not used."""
-    unused = (
-        {"notes", "test_size"} if result.info["test_sets"] == "given" else {"notes"}
-    )
-    rows = [
-        (f"--p-{name.replace('_', '-')}", str(value))
-        for name, value in result.info["settings"].items()
-        if value is not None and name not in unused
-    ]
-    return pd.DataFrame(rows, columns=["option", "value"])

@@ -31,7 +31,7 @@ function designCard(samples) {
       ],
       ...tables.map((table) => [
         tables.length > 1 ? `Table: ${table.name}` : "Feature table",
-        `${format.plural(table.n_features, "feature")}, ${TRANSFORMS[table.transform]}`,
+        `${format.plural(table.n_features, "feature")}, ${TRANSFORMS[table.transform]}${rarefiedNote(table.rarefied_to)}`,
       ]),
       ["Adjusted for", settings.study.adjust_columns.join(", ")],
       ["Samples chosen by", settings.study.where],
@@ -94,24 +94,16 @@ async function dataTab() {
         canvas: samples.length > 2000,
       }),
     logTables(log),
-    Report.table({
-      title: "Samples used",
-      name: "samples",
-      columns: [
-        textColumn("sample_id", "Sample"),
-        textColumn("individual_id", "Subject", { hidden: !study.repeated }),
-        textColumn("state", study.settings.study.state_column, {
-          hidden: !study.timed,
-          order: (sample) => sample.time,
-        }),
-        textColumn(
-          "outcome",
-          `Outcome (${name})`,
-          !classes.length && { numeric: true, format: (value) => format.number(value, 4) },
-        ),
-      ],
-      rows: samples,
-      pageSize: 10,
-    }),
+    samplesTable(samples, [
+      textColumn("state", study.settings.study.state_column, {
+        hidden: !study.timed,
+        order: (sample) => sample.time,
+      }),
+      textColumn(
+        "outcome",
+        `Outcome (${name})`,
+        !classes.length && { numeric: true, format: (value) => format.number(value, 4) },
+      ),
+    ]),
   ];
 }

@@ -4,10 +4,6 @@
 const MAX_NAMED_CORRELATES = 30;
 
 function identityCard(predictor) {
-  const ranks = (predictor.lineage ?? "")
-    .split(/[;|]/)
-    .map((rank) => rank.trim().replace(/^([a-z]|D_\d+)?__/, ""))
-    .filter(Boolean);
   const topic = predictor.taxon || predictor.variable || predictor.feature;
   const searchable =
     !["time", "interval"].includes(predictor.kind) &&
@@ -19,19 +15,10 @@ function identityCard(predictor) {
     "div",
     { class: "sheet identity" },
     Report.facts([
-      ranks.length > 0 && ["Lineage", ranks.join(" › ")],
+      ["Lineage", lineageTrail(predictor.lineage ?? "")],
       [origin, h("span", { class: "id" }, predictor.in_table ? predictor.variable : predictor.id)],
     ]),
-    searchable &&
-      h(
-        "p",
-        {},
-        "Search PubMed for ",
-        Report.pubMedLink([topic], fitted(topic, 300)),
-        ", or ",
-        Report.pubMedLink([topic, study.outcome.name], `with ${study.outcome.name}`),
-        ".",
-      ),
+    searchable && h("p", {}, pubMedSentence(topic)),
   );
 }
 
@@ -69,12 +56,7 @@ function sampleSummary(predictor, values, samples) {
     );
   }
   const where = (test) => values.filter((_, i) => test(samples[i].outcome));
-  const middle =
-    classes.length ||
-    quantile(
-      samples.map((sample) => sample.outcome).sort((a, b) => a - b),
-      0.5,
-    );
+  const middle = classes.length || medianOf(samples.map((sample) => sample.outcome));
   const groups = classes.length
     ? classes.map((label) => [label, where((outcome) => outcome === label)])
     : [

@@ -87,17 +87,7 @@ function warningsOf(models, general = []) {
   ].map(([caveat, same]) =>
     models.length > 1 ? `${format.list(same.map((model) => model.name))}: ${caveat}` : caveat,
   );
-  const warnings = [...general, ...caveats];
-  if (!warnings.length) return null;
-  return Report.notice(
-    warnings.length > 1
-      ? h(
-          "ul",
-          {},
-          warnings.map((text) => h("li", {}, text)),
-        )
-      : warnings[0],
-  );
+  return warningsNotice([...general, ...caveats]);
 }
 
 function modelTile(model) {
@@ -118,8 +108,6 @@ function modelTile(model) {
       head,
       h("p", { class: "why" }, h("strong", {}, "Not run. "), sentence(model.status)),
     );
-  const stat = (value, ...words) =>
-    h("div", {}, h("div", { class: "value" }, value), h("div", { class: "aside" }, words));
   return h(
     "div",
     { class: "sheet tile" },
@@ -127,13 +115,13 @@ function modelTile(model) {
     h(
       "div",
       { class: "stats" },
-      stat(
+      tileStat(
         [format.count(model.n_accepted), h("small", {}, " accepted")],
         model.n_tentative
           ? `and ${format.count(model.n_tentative)} tentative`
           : `of ${format.count(model.n_features)}`,
       ),
-      stat(
+      tileStat(
         [h("small", {}, `${metricName(model)} `), format.fixed(model.score)],
         model.score_low != null && `95% CI ${interval(model.score_low, model.score_high)}`,
       ),

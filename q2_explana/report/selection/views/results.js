@@ -42,10 +42,9 @@ const slopeCell = (result) => [
 // The columns of a table of results. Those not named in `shown` are only downloaded.
 function resultColumns(shown) {
   const about = (key) => ({ key, value: (result) => result.predictor[key] });
-  const number = (key, label, show, help) => ({ key, label, numeric: true, format: show, help });
   const columns = [
     { key: "model", label: "Model", format: (id) => MODELS[id].name },
-    number(
+    numberColumn(
       "rank",
       "Rank",
       format.count,
@@ -64,13 +63,13 @@ function resultColumns(shown) {
       order: (result) => Object.keys(DECISIONS).indexOf(result.decision),
     },
     study.calibrated &&
-      number(
+      numberColumn(
         "q_value",
         "q-value",
         format.p,
         "The lowest false discovery rate at which this feature is accepted",
       ),
-    number("evidence", "Evidence", format.fixed, evidenceName()),
+    numberColumn("evidence", "Evidence", format.fixed, evidenceName()),
     {
       key: "direction",
       label: "Direction",
@@ -83,14 +82,14 @@ function resultColumns(shown) {
       format: (text) => text || "–",
       help: "The shape of relation that gave the evidence",
     },
-    number(
+    numberColumn(
       "importance",
       "Importance",
       (x) => format.number(x, 2),
       "Mean absolute SHAP value: how far the feature moves a typical prediction",
     ),
     {
-      ...number(
+      ...numberColumn(
         "slope",
         "Slope, 95% CI",
         null,
@@ -98,7 +97,7 @@ function resultColumns(shown) {
       ),
       cell: slopeCell,
     },
-    number(
+    numberColumn(
       "stability",
       "Stability",
       format.percent,
@@ -106,20 +105,20 @@ function resultColumns(shown) {
         ? "The share of resamples of the subjects in which it passed"
         : "The share of trials in which it beat the shadows",
     ),
-    number(
+    numberColumn(
       "prevalence",
       "Prevalence",
       format.percent,
       "The share of samples that hold the feature, or of rows that have the level",
     ),
-    number(
+    numberColumn(
       "level_shap",
       "Mean SHAP",
       format.signed,
       "The mean SHAP value of the rows that have this level",
     ),
-    number("level_rows", "Pairs", format.count),
-    ...["p_value", "slope_low", "slope_high", "correlated_group"].map((key) => number(key)),
+    numberColumn("level_rows", "Pairs", format.count),
+    ...["p_value", "slope_low", "slope_high", "correlated_group"].map((key) => numberColumn(key)),
     { key: "class" },
     ...["id", "source", "variable", "level", "reference_level", "lineage"].map(about),
   ].filter(Boolean);

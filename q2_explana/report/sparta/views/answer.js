@@ -61,8 +61,6 @@ function comparisonSentence() {
 }
 
 function profileTile(profile) {
-  const stat = (value, ...words) =>
-    h("div", {}, h("div", { class: "value" }, value), h("div", { class: "aside" }, words));
   const verdict = Report.pill(
     `${profile.verdict}, p = ${format.p(profile.p_value)}`,
     profile.signal ? "good" : "weak",
@@ -94,14 +92,14 @@ function profileTile(profile) {
     h(
       "div",
       { class: "stats" },
-      stat(
+      tileStat(
         [
           format.count(profile.n_robust),
           h("small", {}, ` robust of ${format.count(profile.n_features)}`),
         ],
         rest,
       ),
-      stat(
+      tileStat(
         [h("small", {}, "Test AUC "), format.fixed(profile.test_auc)],
         profile.test_auc_low != null &&
           h("div", {}, `95% CI ${interval(profile.test_auc_low, profile.test_auc_high)}`),
@@ -190,20 +188,10 @@ function howToRead() {
 }
 
 function answerTab() {
-  const { warnings } = study.info;
   const found = study.profiles.filter((profile) => profile.signal);
   return [
     h("p", { class: "lead" }, answerSentence()),
-    warnings.length > 0 &&
-      Report.notice(
-        warnings.length > 1
-          ? h(
-              "ul",
-              {},
-              warnings.map((text) => h("li", {}, text)),
-            )
-          : warnings[0],
-      ),
+    warningsNotice(study.info.warnings),
     h("div", { class: "columns" }, study.profiles.map(profileTile)),
     found.length > 0
       ? h("div", { class: "columns" }, found.map(shortlistFigure))

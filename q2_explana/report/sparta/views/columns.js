@@ -13,9 +13,8 @@ const classCell = (name) => (name ? [swatch(classColour(name)), name] : "–");
 function featureColumns(name, shown) {
   const profile = profileNamed(name);
   const other = PROFILES[profile.other];
-  const number = (key, label, show, help) => ({ key, label, numeric: true, format: show, help });
   const columns = [
-    number("rank", "Rank", format.count, "By the number of runs that kept it, then by importance"),
+    numberColumn("rank", "Rank", format.count, "By the number of runs that kept it, then by importance"),
     { key: "label", label: capitalised(profile.one), cell: panelLink },
     {
       key: "tier",
@@ -24,19 +23,19 @@ function featureColumns(name, shown) {
       order: (feature) => Object.keys(TIERS).indexOf(feature.tier),
       help: "Robust: kept in every run. Confident: in three quarters or more. Candidate: in at least one",
     },
-    number(
+    numberColumn(
       "runs_selected",
       "Runs",
       (n) => `${n} of ${study.settings.n_runs}`,
       "How many runs kept it",
     ),
-    number(
+    numberColumn(
       "importance",
       "Importance",
       finePercent,
       "Its share of the forests' importance, averaged over the runs",
     ),
-    number(
+    numberColumn(
       "q_value",
       "q-value",
       format.p,
@@ -48,23 +47,23 @@ function featureColumns(name, shown) {
       format: classCell,
       help: "The class with the highest mean",
     },
-    number(
+    numberColumn(
       "ratio",
       "Ratio",
       ratioText,
       "The highest class mean over the lowest. ∞: one class lacks it altogether",
     ),
-    number("prevalence", "Prevalence", format.percent, "The share of samples that hold it"),
-    number(
+    numberColumn("prevalence", "Prevalence", format.percent, "The share of samples that hold it"),
+    numberColumn(
       "linear_q_value",
       "Linear q",
       format.p,
       "The q-value of a moderated linear test of the class means, as in limma",
     ),
     hasLinks() &&
-      number("n_linked", other.title, format.count, `How many ${other.many} it is linked to`),
+      numberColumn("n_linked", other.title, format.count, `How many ${other.many} it is linked to`),
     hasLinks() &&
-      number(
+      numberColumn(
         "n_linked_robust",
         `Robust ${other.many}`,
         format.count,
@@ -77,13 +76,13 @@ function featureColumns(name, shown) {
         format: (text) => h("span", { class: "unbroken" }, text || "–"),
         help: "How a robust function relates to the taxa: see the Links tab",
       },
-    hasLinks() && name === "taxa" && number("identical_group"),
+    hasLinks() && name === "taxa" && numberColumn("identical_group"),
     ...study.classes.map((name, code) => ({
       key: `mean_${name}`,
       numeric: true,
       value: (feature) => feature[`mean_${code}`],
     })),
-    number("p_value"),
+    numberColumn("p_value"),
     { key: "feature" },
     { key: "name" },
   ].filter(Boolean);

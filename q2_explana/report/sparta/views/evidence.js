@@ -51,7 +51,7 @@ function pooledRocFigure(profile, predictions) {
 }
 
 function profilesTable() {
-  const auc = (key, label) => ({ key, label, numeric: true, format: format.fixed });
+  const auc = (key, label) => numberColumn(key, label, format.fixed);
   const hidden = ["test_auc_low", "test_auc_high", "selection_p_value", "n_linear"].map((key) => ({
     key,
     hidden: true,
@@ -63,7 +63,7 @@ function profilesTable() {
     columns: [
       textColumn("profile", "Profile", { format: capitalised }),
       textColumn("verdict", "Verdict"),
-      { key: "p_value", label: "p-value", numeric: true, format: format.p },
+      numberColumn("p_value", "p-value", format.p),
       countColumn("iteration", "Selections"),
       auc("test_auc_all", "AUC before"),
       auc("test_auc", "AUC after"),
@@ -78,13 +78,7 @@ function profilesTable() {
 }
 
 function runsTable(runs) {
-  const auc = (key, label, help) => ({
-    key,
-    label,
-    help,
-    numeric: true,
-    format: (value) => format.fixed(value, 3),
-  });
+  const auc = (key, label, help) => numberColumn(key, label, (x) => format.fixed(x, 3), help);
   const chosen = (run) => run.iteration === profileNamed(run.profile).iteration;
   return Report.table({
     title: "Every run",

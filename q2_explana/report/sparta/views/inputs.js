@@ -22,7 +22,9 @@ function cohortCard() {
       ],
       ...study.profiles.map((profile) => [
         profile.title,
-        format.count(profile.n_features) + (profile.profile === "functions" ? origin : ""),
+        format.count(profile.n_features) +
+          (profile.profile === "functions" ? origin : "") +
+          rarefiedNote(info.rarefied_to[profile.profile]),
       ]),
       ["Normalization", NORMALIZATIONS[settings.normalization]],
       [
@@ -96,23 +98,15 @@ async function inputsTab() {
     cohortCard(),
     hasLinks() && coverageFigure(samples),
     logTables(log),
-    Report.table({
-      title: "Samples used",
-      name: "samples",
-      columns: [
-        textColumn("sample_id", "Sample"),
-        textColumn("individual_id", "Subject", { hidden: !study.repeated }),
-        textColumn("outcome", study.outcome.name, { format: classCell }),
-        hasLinks() && {
-          key: "annotated_share",
-          label: "Annotated",
-          numeric: true,
-          format: format.percent,
-          help: "The share of its abundance that has function counts",
-        },
-      ].filter(Boolean),
-      rows: samples,
-      pageSize: 10,
-    }),
+    samplesTable(samples, [
+      textColumn("outcome", study.outcome.name, { format: classCell }),
+      hasLinks() &&
+        numberColumn(
+          "annotated_share",
+          "Annotated",
+          format.percent,
+          "The share of its abundance that has function counts",
+        ),
+    ]),
   ];
 }

@@ -1,11 +1,6 @@
 // How the AUC and the length of the list change from one selection to the next.
 "use strict";
 
-const medianOf = (values) =>
-  quantile(
-    values.filter((value) => value != null).sort((a, b) => a - b),
-    0.5,
-  );
 const chanceRule = (y) => ({
   data: { values: [{ y: 0.5 }] },
   mark: { type: "rule", color: palette.muted, strokeDash: [2, 3] },

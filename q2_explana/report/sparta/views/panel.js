@@ -24,13 +24,7 @@ function definitionLink({ code }) {
 
 function aboutCard(feature, rows) {
   const taxon = feature.profile === "taxa";
-  const name = taxon
-    ? feature.name
-        .split(/[;|]/)
-        .map((rank) => rank.trim())
-        .filter((rank) => !/^([a-z]?__)?$/.test(rank))
-        .join(" › ")
-    : feature.name;
+  const name = taxon ? lineageTrail(feature.name) : feature.name;
   const twins =
     feature.identical_group == null
       ? []
@@ -50,18 +44,7 @@ function aboutCard(feature, rows) {
       ],
       twins.length > 0 && ["Same functions as", linkList(twins, 12)],
     ]),
-    h(
-      "p",
-      {},
-      definitionLink(feature),
-      topic !== "" && [
-        "Search PubMed for ",
-        Report.pubMedLink([topic], fitted(topic, 300)),
-        ", or ",
-        Report.pubMedLink([topic, study.outcome.name], `with ${study.outcome.name}`),
-        ".",
-      ],
-    ),
+    h("p", {}, definitionLink(feature), topic !== "" && pubMedSentence(topic)),
   );
 }
 

@@ -3,5 +3,7 @@
 from qiime2.plugin import Citations
 
 CITATIONS = Citations.load("citations.bib", package="q2_explana")
-EXPLANA = CITATIONS["fouquier2024explana"]
+EXPLANA = CITATIONS["fouquier2025explana"]
 SPARTA = CITATIONS["ruiz2024sparta"]
+# As plain text, for the reports.
+BIBLIOGRAPHY = {key: record.fields for key, record in CITATIONS.items()}
