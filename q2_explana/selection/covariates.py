@@ -27,19 +27,49 @@ def smooth_basis(values: np.ndarray, n_knots: int) -> np.ndarray:
     return basis if known.all() else np.column_stack([basis, ~known])
 
 
-def adjuster_basis(study: Study, fixed_outcome: bool) -> np.ndarray:
-    """Samples by columns: a column per category, and a spline per number."""
-    bases = [np.empty((len(study.subjects), 0))]
+def adjuster_basis(study: Study, design: Design) -> np.ndarray:
+    """Samples by columns: a column per category, and a spline per number.
+
+    Splines start with the knots that the rows can spare, and gain more where the
+    outcome calls for them.
+    """
+    n_splines = sum(not is_categorical(c) for _, c in study.adjusters.items())
+    n_ends = 1 if design.reference is None else 2
+    bases, richer = [np.empty((len(study.subjects), 0))], {}
     for _, column in study.adjusters.items():
         if is_categorical(column):
             codes = column.cat.codes.to_numpy()
             bases.append((codes[:, None] == np.unique(codes)).astype(float))
-        else:
-            values = column.to_numpy(float)
-            by_subject = fixed_outcome or _steady(values[:, None], study.subjects)[0]
-            n_units = study.n_subjects if by_subject else len(values)
-            bases.append(smooth_basis(values, _knots_for(n_units, MAX_KNOTS)))
+            continue
+        values = column.to_numpy(float)
+        n_units = len(values)
+        if design.outcome.fixed_per_subject or _steady(values[:, None], study.subjects):
+            n_units = study.n_subjects
+        spare = min(n_units, _n_units(design) // n_ends) // n_splines
+        knots = range(_knots_for(spare, MAX_KNOTS), _knots_for(n_units, MAX_KNOTS) + 1)
+        richer[len(bases)] = [smooth_basis(values, n_knots) for n_knots in knots]
+        bases.append(richer[len(bases)][0])
+    for at, choices in richer.items():
+        if len(choices) > 1:
+            tried = [np.hstack([*bases[:at], one, *bases[at + 1 :]]) for one in choices]
+            losses = [_information_lost(study, design, basis) for basis in tried]
+            bases[at] = choices[np.argmin(losses)]
     return np.hstack(bases)
+
+
+def _information_lost(study: Study, design: Design, basis: np.ndarray) -> float:
+    """The corrected Akaike criterion of the outcome's regression on a basis."""
+    outcome, rows = design.outcome, adjuster_rows(study, design, basis)
+    targets = outcome.values.astype(float)
+    if outcome.classes:
+        targets = np.eye(len(outcome.classes))[outcome.values]
+    slopes, _, rank, _ = np.linalg.lstsq(rows, targets, rcond=1e-8)
+    unexplained = (targets - rows @ slopes).var(axis=0).sum() / targets.var(
+        axis=0
+    ).sum()
+    n_units = _n_units(design)
+    penalty = 2 * (rank + 1) / max(n_units - rank - 2, 1e-9)
+    return float(np.log(unexplained + 1e-12) + penalty)
 
 
 def adjuster_rows(study: Study, design: Design, basis: np.ndarray) -> np.ndarray:

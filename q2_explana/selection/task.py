@@ -77,7 +77,7 @@ def make_task(study: Study, design: Design, settings: MethodSettings) -> Task:
         labels = classes[-1:] or ("",)
         responses = outcome.values[None].astype(float)
         weights = np.ones(len(outcome.values))
-    basis = adjuster_basis(study, outcome.fixed_per_subject)
+    basis = adjuster_basis(study, design)
     covariates = adjuster_rows(study, design, basis)
     targets = _beyond(covariates, responses, weights) if basis.size else responses
     data = bin_columns(design.values, settings.n_threads)

@@ -127,6 +127,24 @@ def test_adjusting_removes_what_only_follows_the_batch():
     assert accepted(cohort.decide(outcome, options=options, batch=batch)) == {"f20"}
 
 
+def test_numeric_adjusters_leave_room_in_a_small_study_of_two_visits():
+    cohort = Cohort(n_subjects=24, n_visits=2)
+    age, bmi = cohort.random.normal(size=(2, 48))
+    options = {"adjust_columns": ("age", "bmi")}
+    outcome = 3 * cohort.x[:, 0] + cohort.noise
+    decisions = cohort.decide(outcome, "first", options=options, age=age, bmi=bmi)
+    assert accepted(decisions) == {"f00"}
+
+
+def test_a_bent_confounder_gets_the_knots_that_it_needs():
+    cohort = Cohort(n_subjects=30, n_visits=2)
+    dose = cohort.random.uniform(-2, 2, 60)
+    cohort.x[:, :20] += 2 * np.cos(2 * dose)[:, None]
+    outcome = 3 * np.cos(2 * dose) + cohort.noise
+    options = {"adjust_columns": ("dose",)}
+    assert not accepted(cohort.decide(outcome, "first", options=options, dose=dose))
+
+
 def test_depth_cannot_pose_as_signal():
     cohort = Cohort(n_features=90)
     shares = np.exp(cohort.x + np.linspace(-6, 2, 90))

@@ -34,7 +34,7 @@ def gather(
     draws = Draws.make(
         design.n_subjects, n_sets, settings.n_trials, settings.random_state
     )
-    basis = covariates.adjuster_basis(study, design.outcome.fixed_per_subject)
+    basis = covariates.adjuster_basis(study, design)
     adjusters = covariates.adjuster_rows(study, design, basis)
     gaps = covariates.gap_rows(study, design)
     efficient_layout = sign_layout = lay_out(study, design, keep_mean_change=False)
