@@ -88,8 +88,8 @@ NO_SIGNAL = (
 )
 SIGNAL = (
     Case("every kind of effect", 30, MEDIUM, MIXED),
-    Case("large shift", 30, MEDIUM, {"n_shifted": 3}),
-    Case("large shift and linear", 30, MEDIUM, FEW_STRONG | {"n_shifted": 5}),
+    Case("large shift", 100, MEDIUM, {"n_shifted": 3}),
+    Case("large shift and linear", 100, MEDIUM, FEW_STRONG | {"n_shifted": 5}),
     Case("large shift, diagnosis", 30, MEDIUM, DIAGNOSIS | {"n_shifted": 3}),
     Case("threshold", 30, MEDIUM, {"n_threshold": 5, "effect_size": 0.7}),
     Case("adjusted for time", 30, MEDIUM, FEW_STRONG | {"confounder": "time"}),

@@ -32,10 +32,12 @@ class Levels:
     logs: np.ndarray  # samples by features
     common: np.ndarray  # per sample: the shift that the reference's logs still share
     response: np.ndarray  # per feature: its part in that shift; rare ones move little
+    scale: np.ndarray  # per sample: the log of all that the reference took out
 
     def subset(self, samples: np.ndarray | None, features: np.ndarray) -> "Levels":
         logs = self.logs[:, features][samples]
-        return Levels(logs, self.common[samples], self.response[features])
+        common, scale = self.common[samples], self.scale[samples]
+        return Levels(logs, common, self.response[features], scale)
 
 
 class Abundances:
@@ -61,31 +63,32 @@ class Abundances:
         self.counts = counts
 
     def against(self, reference: np.ndarray) -> Levels:
+        sizes = np.ones(1)
         if self.counts is None:
             logs = self.log_ratios
             response = np.ones(logs.shape[1], np.float32)
         else:
-            logs = self._thinned(self.counts, reference)
+            if self.has_typical:
+                sizes = self.counts @ (self.weights * reference) / self.depths
+                sizes = np.maximum(sizes / sizes.mean(), 1e-3)
+            logs = _thinned(self.counts, self.depths * sizes)
             response = np.minimum(logs, 1).mean(axis=0)
         # A sum follows its largest terms; a mean of logarithms is steadier.
         variances = logs.var(axis=0)
         weights = reference * response / (variances + 0.01 * variances.mean() + 1e-9)
         common = logs @ weights / max(response @ weights, 1e-9)
         common = (common - common.mean()) * self.has_typical
-        return Levels(logs, common, response)
+        return Levels(logs, common, response, np.log(sizes) + common)
 
-    def _thinned(self, counts: sparse.csr_array, reference: np.ndarray) -> np.ndarray:
-        depths = self.depths
-        if self.has_typical:
-            sizes = counts @ (self.weights * reference) / depths
-            depths = depths * np.maximum(sizes / sizes.mean(), 1e-3)
-        kept = np.quantile(depths, COMMON_DEPTH_QUANTILE) / depths
-        logs = thinned_log(
-            counts.data.clip(1e-10, 1e30).astype(np.float32),
-            np.repeat(kept.astype(np.float32), np.diff(counts.indptr)),
-        )
-        thinned = sparse.csr_array((logs, counts.indices, counts.indptr), counts.shape)
-        return thinned.toarray()
+
+def _thinned(counts: sparse.csr_array, depths: np.ndarray) -> np.ndarray:
+    kept = np.quantile(depths, COMMON_DEPTH_QUANTILE) / depths
+    logs = thinned_log(
+        counts.data.clip(1e-10, 1e30).astype(np.float32),
+        np.repeat(kept.astype(np.float32), np.diff(counts.indptr)),
+    )
+    thinned = sparse.csr_array((logs, counts.indices, counts.indptr), counts.shape)
+    return thinned.toarray()
 
 
 def thinned_log(reads: np.ndarray, kept: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Sort a design's columns by how they must be tested."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from q2_explana.selection.calibrated.predictors import Predictors, measured
 from q2_explana.study.data import Design, Study, Table
 
 REFERENCE_ROUNDS = 2
+# Where the reference's share follows the outcome, so do the errors in removing it. In
+# simulated blooms they enlarge unrelated features' scores by up to a tenth.
+DRAG_Z = 4
+DRAG_SHRINKAGE = 1.1
 
 
 @dataclass(frozen=True)
@@ -118,4 +122,7 @@ def _referenced(
         if (typical == reference).all():
             break
         reference = typical
+    scale = group.to_rows(levels.scale[:, None])
+    if any(abs(null.slopes(scale)[0, 0]) > DRAG_Z for null in nulls):
+        group = replace(group, shrinkage=DRAG_SHRINKAGE)
     return group, levels

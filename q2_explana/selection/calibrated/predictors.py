@@ -30,6 +30,7 @@ class Predictors:
     levels: Levels | None = None
     given: np.ndarray | None = None
     grows_with_gap: bool = False  # so that even alone it is tested given the gap
+    shrinkage: float = 1.0  # divides every score
 
     def chunks(self) -> list[slice]:
         n_rows = max(len(self.design.later), len(self.values))

@@ -94,7 +94,7 @@ class Search:
         tries: int = 1,
     ) -> None:
         scores = null.test(rows)
-        scores.p[0] = np.minimum(scores.p[0] * tries, 1)
+        scores.p[0] = np.minimum(tails.shrunk(scores.p[0], group.shrinkage) * tries, 1)
         positions = group.positions[columns]
         self.evidence.record(test, positions, scores, ~self.held[positions])
 

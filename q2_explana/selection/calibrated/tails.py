@@ -38,6 +38,11 @@ def two_sided(z: np.ndarray, skew: np.ndarray, kurtosis: np.ndarray) -> np.ndarr
     return np.maximum(2 * ndtr(-root), SMALLEST_P)
 
 
+def shrunk(p: np.ndarray, factor: float) -> np.ndarray:
+    """The p-values of scores that are so many times smaller."""
+    return 2 * ndtr(ndtri(p / 2) / factor) if factor > 1 else p
+
+
 def matched_to_bulk(p: np.ndarray) -> np.ndarray:
     """Shrink all scores if most of them, and not just a few, are clearly too large."""
     z = -ndtri(p / 2)
@@ -47,7 +52,7 @@ def matched_to_bulk(p: np.ndarray) -> np.ndarray:
     # Under the null these have a mean of 0.92 and a standard deviation of 1.11.
     excess = (capped.mean() - 1.11 / np.sqrt(len(capped))) / 0.92
     # The cap hides a fifth of a rise in variance.
-    return 2 * ndtr(-z / excess ** (0.5 / 0.8)) if excess > 1 else p
+    return shrunk(p, max(excess, 1) ** (0.5 / 0.8))
 
 
 def surprise(p: np.ndarray) -> np.ndarray:
