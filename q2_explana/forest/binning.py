@@ -6,7 +6,7 @@ import numpy as np
 
 from q2_explana.forest.compiling import kernel, subroutine
 from q2_explana.forest.streams import permute
-from q2_explana.forest.threads import run_tasks, spans
+from q2_explana.threads import run_tasks, spans
 
 N_BINS = 32
 MISSING = N_BINS - 1  # the bin of NaN; the others hold numbers, in order

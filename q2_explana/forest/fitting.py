@@ -18,9 +18,9 @@ from q2_explana.forest.growing import (
     make_workspace,
 )
 from q2_explana.forest.model import Forest
-from q2_explana.forest.threads import run_tasks, spans
 from q2_explana.forest.trees import NODE
 from q2_explana.progress import Progress, part, silent
+from q2_explana.threads import run_tasks, spans
 
 _PRIVATE_CELLS = 1 << 23  # beyond this, threads share one deck
 _CELLS_PER_TASK = 1 << 23

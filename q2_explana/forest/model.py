@@ -11,9 +11,9 @@ import numpy as np
 from q2_explana.forest.binning import BinnedData
 from q2_explana.forest.shap import add_shap, make_workspace, quadrature
 from q2_explana.forest.simd import LANES, aligned_zeros
-from q2_explana.forest.threads import run_tasks, spans
 from q2_explana.forest.trees import add_gains, add_predictions
 from q2_explana.progress import Progress, silent
+from q2_explana.threads import run_tasks, spans
 
 Summary = TypeVar("Summary")
 

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
-from q2_explana.forest.threads import spans
 from q2_explana.progress import Progress, silent
+from q2_explana.threads import spans
 
 MIN_CORRELATION = 0.8
 MAX_ANCHORS = 2000

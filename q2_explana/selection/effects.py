@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_explana.forest.threads import spans
 from q2_explana.progress import Progress
 from q2_explana.selection.fits import Fit
 from q2_explana.selection.task import Task
+from q2_explana.threads import spans
 
 _BLOCK_CELLS = 4_000_000
 _BLOCK_ROWS = 1024

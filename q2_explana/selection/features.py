@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from q2_explana.forest.threads import run_tasks, spans
 from q2_explana.progress import Progress, part
 from q2_explana.selection import tables
 from q2_explana.selection.correlation import correlated_groups
@@ -14,6 +13,7 @@ from q2_explana.selection.result import DECISIONS, INDICATOR_KINDS
 from q2_explana.selection.slopes import mixed_slopes
 from q2_explana.selection.task import Task
 from q2_explana.study.data import Design, Study
+from q2_explana.threads import run_tasks, spans
 
 _BLOCK_CELLS = 1_000_000
 

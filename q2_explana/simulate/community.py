@@ -7,6 +7,7 @@ import numpy as np
 from q2_explana.simulate.data import NO_EFFECT
 from q2_explana.simulate.scenario import Scenario
 from q2_explana.simulate.visits import Visits, drift, wander, wander_once
+from q2_explana.threads import spans
 
 N_GUILDS = 6
 # Taxa differ this much in mean log abundance, so that a few make up most of a sample.
@@ -64,9 +65,7 @@ def sequence(
     """Share each sample's reads among its taxa. One that holds no taxon gets none."""
     counts = np.zeros(log_abundance.shape, np.int32)
     depths = np.clip(depths, MIN_DEPTH, np.iinfo(np.int32).max // 2)
-    step = max(1, CELLS_PER_BLOCK // log_abundance.shape[1])
-    for start in range(0, len(counts), step):
-        rows = slice(start, start + step)
+    for rows in spans(len(counts), CELLS_PER_BLOCK // log_abundance.shape[1]):
         abundance = np.exp(log_abundance[rows], dtype=float)
         totals = abundance.sum(axis=1)
         reads = depths[rows] / np.where(totals > 0, totals, np.inf)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import optimize, sparse, special, stats
 
 from q2_explana.sparta.labels import Labels, averager
+from q2_explana.threads import spans
 
 MAX_PRIOR_DF = 1e6
 VALUES_PER_BLOCK = 2_000_000
@@ -84,9 +85,8 @@ def _sums_of_squares(
 ) -> np.ndarray:
     """Per column: within the groups, along the basis, and what rounding could leave."""
     sums = []
-    width = max(1, VALUES_PER_BLOCK // values.shape[0])
-    for start in range(0, values.shape[1], width):
-        block = to_means @ values[:, start : start + width].toarray()
+    for columns in spans(values.shape[1], VALUES_PER_BLOCK // values.shape[0]):
+        block = to_means @ values[:, columns].toarray()
         centred = block - (averager(groups) @ block)[groups]
         # einsum, because the last digit of a BLAS product can depend on its threads.
         parts = centred, np.einsum("ik,ij->kj", basis, centred), 1e-7 * block

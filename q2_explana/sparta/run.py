@@ -7,7 +7,6 @@ from itertools import islice
 import numpy as np
 
 from q2_explana.forest import ForestSettings, bin_columns
-from q2_explana.forest.threads import run_tasks
 from q2_explana.progress import Progress, part
 from q2_explana.selection.score import auc
 from q2_explana.sparta.cohort import RUNS, Cohort, random_stream
@@ -15,6 +14,7 @@ from q2_explana.sparta.forests import tune
 from q2_explana.sparta.labels import Labels, draw_folds
 from q2_explana.sparta.series import Series
 from q2_explana.sparta.settings import SpartaSettings
+from q2_explana.threads import run_tasks
 
 N_FOLDS = 5
 TUNING_SHARE = 0.2  # of an iteration's time

@@ -18,6 +18,7 @@ from q2_explana.study.pairs import (
 )
 from q2_explana.study.tables import MAIN_TABLE
 from q2_explana.study.transforms import varying_columns
+from q2_explana.threads import spans
 
 _CHUNK_CELLS = 250_000
 
@@ -136,8 +137,7 @@ def _assemble(
 
 
 def _chunks(block: Block) -> list[slice]:
-    step = max(1, _CHUNK_CELLS // len(block.columns))
-    return [slice(start, start + step) for start in range(0, len(block.plus), step)]
+    return spans(len(block.plus), _CHUNK_CELLS // len(block.columns))
 
 
 def _build(block: Block, rows: slice, absolute: bool) -> np.ndarray:

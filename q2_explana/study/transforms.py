@@ -10,6 +10,7 @@ from q2_explana.study.data import Table
 from q2_explana.study.log import Log
 from q2_explana.study.replicates import Visits
 from q2_explana.study.tables import MAIN_TABLE, Measurements, describe
+from q2_explana.threads import spans
 
 _CHUNK_CELLS = 2_000_000
 
@@ -77,9 +78,8 @@ def _centred_log_ratios(shares: sparse.csr_array) -> tuple[np.ndarray, np.ndarra
     filled = shares[np.flatnonzero(np.diff(shares.indptr))]
     zero = np.median(_smallest_shares(filled)) / 2
     values, zero_ratios = [], []
-    step = max(1, _CHUNK_CELLS // n_features)
-    for start in range(0, n_samples, step):
-        block = shares[start : start + step].toarray()
+    for rows in spans(n_samples, _CHUNK_CELLS // n_features):
+        block = shares[rows].toarray()
         present = block > 0
         block[~present] = zero
         ratios = clr(block).reshape(block.shape)

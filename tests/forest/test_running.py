@@ -10,7 +10,7 @@ import pytest
 
 import q2_explana
 from q2_explana.forest import ForestSettings, bin_columns, grow_mixed_forest
-from q2_explana.forest.threads import run_tasks
+from q2_explana.threads import run_tasks
 
 FIRST_USE = """
 import numpy as np

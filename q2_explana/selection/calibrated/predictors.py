@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from q2_explana.forest.threads import spans
 from q2_explana.selection.calibrated.abundance import Levels
 from q2_explana.study.data import Design
+from q2_explana.threads import spans
 
 # Standard scores beyond this would let one sample make a curve or an interaction.
 REACH = 2.5

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from q2_explana.forest.threads import run_tasks
 from q2_explana.progress import Progress, part
 from q2_explana.selection.calibrated import tails
 from q2_explana.selection.calibrated.evidence import (
@@ -20,6 +19,7 @@ from q2_explana.selection.calibrated.evidence import (
 from q2_explana.selection.calibrated.interactions import Partners, can_interact
 from q2_explana.selection.calibrated.null_model import NullModel
 from q2_explana.selection.calibrated.predictors import Predictors
+from q2_explana.threads import run_tasks
 
 MAX_ROUNDS = 5
 MAX_PASSES = MAX_ROUNDS + 4  # over the columns, with those that test them alone
